@@ -1,0 +1,1 @@
+"""Fuzzy joins for Apache Spark."""

@@ -1,0 +1,1 @@
+"""Matching inside one tile, with no knowledge of Spark."""

@@ -1,0 +1,1 @@
+"""The scheduled job: config, reading, publishing and the command line."""

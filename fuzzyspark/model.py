@@ -1,0 +1,40 @@
+"""The base of every frozen, validated value that Python callers and config files both build."""
+
+from collections.abc import Iterator
+from typing import Any, Self
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from fuzzyspark.errors import ConfigError, unknown
+
+
+class Model(BaseModel):
+    """Validates its keyword arguments, and raises one `ConfigError` that lists all mistakes.
+
+    A validator reports a mistake by raising `ValueError`, or several by raising `ConfigError`.
+    """
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+    def __init__(self, /, **fields: Any) -> None:
+        try:
+            super().__init__(**fields)
+        except ValidationError as error:
+            raise ConfigError(*self._problems(error)) from None
+
+    def replace(self, **changes: Any) -> Self:
+        """A validated copy with some fields changed."""
+        return type(self)(**{name: getattr(self, name) for name in self.model_fields_set} | changes)
+
+    @classmethod
+    def _problems(cls, error: ValidationError) -> Iterator[str]:
+        for found in error.errors():
+            place = "".join(f"[{p}]" if isinstance(p, int) else f".{p}" for p in found["loc"]).lstrip(".")
+            cause = found.get("ctx", {}).get("error", found["msg"])
+            if found["type"] == "extra_forbidden":
+                yield unknown("key", place, cls.model_fields)
+            elif found["type"] == "missing":
+                yield f"{place} is required"
+            else:
+                for problem in cause.problems if isinstance(cause, ConfigError) else [cause]:
+                    yield f"{place}: {problem}" if place else str(problem)

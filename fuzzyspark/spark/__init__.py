@@ -1,0 +1,1 @@
+"""Keys, tiles, selection and the join back."""

@@ -1,0 +1,1 @@
+"""What a user asks for: conditions, blocking keys and options, validated once."""

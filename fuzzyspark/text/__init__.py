@@ -1,0 +1,1 @@
+"""Normalisation, terms, phonetic codes and word lists."""
