@@ -1,0 +1,77 @@
+"""What becomes of one character, whatever stands beside it."""
+
+import re
+import unicodedata
+from enum import IntEnum
+
+APOSTROPHES = "'`´‘’‛′ʹʻʼʽʾʿ"
+# Unicode would spell some of these out ("TM"), or calls them symbols; in a name they are decoration.
+_DECORATION = "™℠®©°¨¯¸"
+_ARABIC_STRETCH = "\u0640"
+_SAME_SIGN = dict.fromkeys(APOSTROPHES, "'") | dict.fromkeys("‐‑‒–−", "-") | {"♯": "#", "⁄": "/"}
+_PLAIN_LETTERS = {
+    **{"æ": "ae", "œ": "oe", "ß": "ss", "þ": "th", "ð": "d", "ı": "i", "ȷ": "j", "ŋ": "n", "ə": "e"},
+    **{"Æ": "AE", "Œ": "OE", "ẞ": "SS", "Þ": "TH", "Ð": "D", "Ɖ": "D", "Ŋ": "N", "Ə": "E"},
+    **{"ё": "е", "Ё": "Е"},
+}
+_MARKED_LATIN = re.compile(r"LATIN (SMALL|CAPITAL) LETTER ([A-Z]) WITH ")
+
+
+class Kind(IntEnum):
+    """The part that a character plays in a value. Those up to `SYMBOL` make up words."""
+
+    LETTER = 1
+    DIGIT = 2
+    SYMBOL = 3
+    PUNCTUATION = 4
+    OPENER = 5  # Punctuation after which a number can begin.
+    SPACE = 6
+
+
+def kind_of(char: str) -> Kind:
+    category = unicodedata.category(char)
+    if char.isspace() or category == "Cc":
+        return Kind.SPACE
+    if category in ("Ps", "Pi") or char in '=<>:;,"':
+        return Kind.OPENER
+    if category[0] == "P" or category == "Sk" or char in "+|~" or char in _DECORATION:
+        return Kind.PUNCTUATION
+    if category == "Nd":
+        return Kind.DIGIT
+    return Kind.SYMBOL if category[0] == "S" else Kind.LETTER
+
+
+def usual_form(char: str) -> str:
+    """Undoes what is only typography: width, ligatures, styles of quote and dash, invisible characters."""
+    if char in _SAME_SIGN:
+        return _SAME_SIGN[char]
+    if char in _DECORATION:
+        return char
+    invisible = unicodedata.category(char) == "Cf" or "VARIATION SELECTOR" in unicodedata.name(char, "")
+    if invisible or char == _ARABIC_STRETCH:
+        return ""
+    form = "".join(_SAME_SIGN.get(part, part) for part in unicodedata.normalize("NFKC", char))
+    # 1½ is not 11/2.
+    return " " + form if unicodedata.decomposition(char).startswith("<fraction>") else form
+
+
+def may_combine(char: str) -> bool:
+    """Whether Unicode composition can merge the character with the one before it, or move it."""
+    return unicodedata.category(char)[0] == "M" or "\u1160" <= char <= "\u11ff"  # Hangul vowels and finals
+
+
+def without_case(char: str) -> str:
+    return "i" if char == "İ" else unicodedata.normalize("NFC", char.casefold())
+
+
+def without_accent(char: str) -> str:
+    """Expects composed text, in which й and が are single characters and so keep their marks."""
+    if "\u0300" <= char <= "\u036f" or "\u1dc0" <= char <= "\u1dff" or "\ufe20" <= char <= "\ufe2f":
+        return ""
+    # Greek capitals are written without accents, so a word matches its capitals only if they go.
+    if unicodedata.name(char, "").startswith(("LATIN", "GREEK")):
+        char = unicodedata.normalize("NFD", char)[0]
+    # Unicode does not decompose ø, ł or đ, but their names tell the plain letter.
+    if marked := _MARKED_LATIN.match(unicodedata.name(char, "")):
+        return marked[2].lower() if marked[1] == "SMALL" else marked[2]
+    return _PLAIN_LETTERS.get(char, char)

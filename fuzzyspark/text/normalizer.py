@@ -1,0 +1,166 @@
+"""The normaliser: what is done to a text before it is compared."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from os import PathLike
+from typing import TYPE_CHECKING, Any, Self
+
+from pydantic import ValidationInfo, field_validator, model_validator
+
+from fuzzyspark.errors import unknown
+from fuzzyspark.model import Model
+from fuzzyspark.text import words
+from fuzzyspark.text.folding import Folder, folder
+from fuzzyspark.text.word_lists import synonym_pairs, word_list
+
+# Values handled together: enough to spread numpy's cost per call, few enough to stay in the CPU's cache.
+_CHUNK = 8192
+_LIST_FOR_TRUE = {"stop_words": "english", "salutations": "salutations"}
+
+
+class Normalizer(Model):
+    """Folds case, width, accents and punctuation, collapses white space, then applies the word options.
+
+    Only a blank value becomes empty: a step that would erase a whole value is left out for that value.
+
+    Args:
+        case: fold letter case.
+        accents: remove accents from Latin and Greek letters.
+        punctuation: turn punctuation into spaces, except where it is part of a word (C++, -5, 3.5).
+        delimiters: characters that always separate words.
+        ignore: characters that are removed without leaving a space, such as the apostrophe.
+        join_initials: join runs of single letters, so that X.Y.Z. equals XYZ.
+        synonyms: `{"NY": "New York"}`, the path of a CSV file of such pairs, or a built-in table's name.
+        salutations: remove titles such as Mr and Dr. True, a list of words, or a text file's path.
+        stop_words: remove these words. A list, a language, a text file's path, or True for English.
+        stem: reduce words to their Snowball stems. A language, or True for English.
+        sort_words: put the words in code point order.
+        remove_spaces: join the words.
+
+    >>> Normalizer(synonyms={"NY": "New York"}).apply(["Café  Zoë, NY"])
+    ['cafe zoe new york']
+    """
+
+    case: bool = True
+    accents: bool = True
+    punctuation: bool = True
+    delimiters: str = ""
+    ignore: str = ""
+    join_initials: bool = False
+    synonyms: tuple[tuple[str, str], ...] = ()
+    salutations: tuple[str, ...] = ()
+    stop_words: tuple[str, ...] = ()
+    stem: str | None = None
+    sort_words: bool = False
+    remove_spaces: bool = False
+
+    if TYPE_CHECKING:
+        # The arguments take more forms than the fields that they are stored in.
+        def __init__(self, **options: Any) -> None: ...
+
+    def apply(self, values: Sequence[str]) -> list[str]:
+        """The normalised form of each value."""
+        fold, steps = self._folder(), _word_steps(self).values()
+        results: list[str] = []
+        for start in range(0, len(values), _CHUNK):
+            chunk = list(values[start : start + _CHUNK])
+            texts = fold(chunk)
+            if steps:
+                split: Any = map(str.split, texts)
+                for step in steps:
+                    split = map(step, split)
+                texts = list(map(" ".join, split))
+            results += texts if all(texts) else map(_unless_erased, texts, chunk)
+        return results
+
+    def steps(self, value: str) -> list[tuple[str, str]]:
+        """Each step that is switched on, with the text after it. The last text is what `apply` gives."""
+        texts = {
+            "width and spaces": folder(False, False, False, self.delimiters, self.ignore)([value])[0],
+        }
+        if self.case:
+            texts["case"] = folder(True, False, False, self.delimiters, self.ignore)([value])[0]
+        if self.accents:
+            texts["accents"] = folder(self.case, True, False, self.delimiters, self.ignore)([value])[0]
+        text = self._folder()([value])[0]
+        if self.punctuation:
+            texts["punctuation"] = text
+        for name, step in _word_steps(self).items():
+            text = texts[name] = " ".join(step(text.split()))
+        if not text and value.strip():
+            texts["kept as it is"] = _unless_erased(text, value)
+        return list(texts.items())
+
+    def _folder(self) -> Folder:
+        return folder(self.case, self.accents, self.punctuation, self.delimiters, self.ignore)
+
+    def phrases(self, texts: Sequence[str]) -> list[words.Phrase]:
+        """Entries of a word list, in the form in which the word steps meet them in a value."""
+        split = map(str.split, self._folder()(texts))
+        return [tuple(words.join_initials(each) if self.join_initials else each) for each in split]
+
+    @field_validator("delimiters", "ignore", mode="before")
+    @classmethod
+    def _join_characters(cls, given: Any) -> Any:
+        if isinstance(given, list | tuple | set):
+            if not all(isinstance(each, str) and len(each) == 1 for each in given):
+                raise ValueError("give single characters, such as '-/'")
+            return "".join(sorted(given))
+        return "" if given is None else given
+
+    @field_validator("synonyms", mode="before")
+    @classmethod
+    def _read_synonyms(cls, given: Any) -> Any:
+        return () if given is None else sorted(set(synonym_pairs(given)))
+
+    @field_validator("salutations", "stop_words", mode="before")
+    @classmethod
+    def _read_words(cls, given: Any, info: ValidationInfo) -> Any:
+        if given is None or isinstance(given, bool):
+            return word_list(_LIST_FOR_TRUE[str(info.field_name)]) if given else ()
+        return word_list(given) if isinstance(given, str | PathLike) else given
+
+    @field_validator("salutations", "stop_words")
+    @classmethod
+    def _order_words(cls, given: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(sorted(set(given)))
+
+    @field_validator("stem", mode="before")
+    @classmethod
+    def _name_language(cls, given: Any) -> str | None:
+        if given is None or isinstance(given, bool):
+            return "english" if given else None
+        if str(given).lower() not in words.STEM_LANGUAGES:
+            raise ValueError(unknown("language", given, words.STEM_LANGUAGES))
+        return given.lower()
+
+    @model_validator(mode="after")
+    def _check_synonyms(self) -> Self:
+        _word_steps(self)
+        return self
+
+
+def _unless_erased(text: str, value: str) -> str:
+    return text or " ".join(value.split())
+
+
+@lru_cache(maxsize=32)
+def _word_steps(options: Normalizer) -> dict[str, words.WordStep]:
+    steps: dict[str, words.WordStep] = {}
+    if options.join_initials:
+        steps["join_initials"] = words.join_initials
+    if options.synonyms:
+        variants, standards = map(options.phrases, zip(*options.synonyms, strict=True))
+        steps["synonyms"] = words.synonym_replacer(zip(variants, standards, strict=True))
+    for name in ("salutations", "stop_words"):
+        if listed := options.phrases(getattr(options, name)):
+            # By now a listed word has become its standard form, so that is removed too.
+            respelt = [tuple(steps["synonyms"](list(each))) for each in listed if options.synonyms]
+            steps[name] = words.remover(listed + respelt)
+    if options.stem:
+        steps["stem"] = words.stemmer(options.stem)
+    if options.sort_words:
+        steps["sort_words"] = sorted
+    if options.remove_spaces:
+        steps["remove_spaces"] = words.remove_spaces
+    return steps

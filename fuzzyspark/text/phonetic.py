@@ -1,0 +1,72 @@
+"""Phonetic codes. Each word is coded alone, and a value's code is its words' codes in order."""
+
+import re
+from collections.abc import Callable, Sequence
+from functools import cache
+from itertools import groupby, product
+
+import jellyfish
+from doublemetaphone import doublemetaphone
+
+from fuzzyspark.errors import ConfigError, unknown
+from fuzzyspark.text.folding import folder
+
+# Every mix of primary and alternate codes is listed for this many words of a value, so 8 codes at most.
+_MIXED_WORDS = 3
+_REFINED_DIGITS = str.maketrans("abcdefghijklmnopqrstuvwxyz", "01360240043788015936020505")
+_NOT_A_TO_Z = re.compile("[^a-z]")
+
+
+def _refined_soundex(word: str) -> str:
+    return word[0].upper() + "".join(digit for digit, _ in groupby(word.translate(_REFINED_DIGITS)))
+
+
+_CODERS: dict[str, Callable[[str], Sequence[str]]] = {
+    "double_metaphone": doublemetaphone,
+    "metaphone": lambda word: [jellyfish.metaphone(word)],
+    "nysiis": lambda word: [jellyfish.nysiis(word)],
+    "refined_soundex": lambda word: [_refined_soundex(word)],
+    "soundex": lambda word: [jellyfish.soundex(word)],
+}
+CODES = tuple(_CODERS)
+
+
+def check_code(code: str, length: int | None = None) -> None:
+    """Raises `ConfigError` unless `phonetic_codes` can use these options."""
+    if code not in CODES:
+        raise ConfigError(unknown("phonetic code", code, CODES))
+    if length is not None and (type(length) is not int or length < 1):
+        raise ConfigError(f"length must be a whole number from 1, not {length!r}")
+
+
+def phonetic_codes(values: Sequence[str], code: str, length: int | None = None) -> list[tuple[str, ...]]:
+    """The distinct codes of each value, the primary one first; none if no word of it has a code.
+
+    `length` cuts each word's code. A word that has no code, such as a number or one in another script,
+    stands for itself, so that "Depot 1" does not sound like "Depot 2".
+
+    >>> phonetic_codes(["Smith", "Jon Smyth", "北方"], "soundex")
+    [('S530',), ('J500 S530',), ()]
+    """
+    check_code(code, length)
+
+    @cache
+    def codes_of(word: str) -> tuple[str, ...]:
+        if _NOT_A_TO_Z.search(word):
+            return ()
+        return tuple(dict.fromkeys(found[:length] for found in _CODERS[code](word) if found))
+
+    texts = folder(True, True, True, "", "'")(values)
+    return [_combine(text.split(), codes_of) for text in texts]
+
+
+def _combine(words: list[str], codes_of: Callable[[str], tuple[str, ...]]) -> tuple[str, ...]:
+    if len(words) == 1:
+        return codes_of(words[0])
+    coded = list(map(codes_of, words))
+    if not any(coded):
+        return ()
+    choices = [codes or (word,) for codes, word in zip(coded, words, strict=True)]
+    for at in [at for at, codes in enumerate(choices) if len(codes) > 1][_MIXED_WORDS:]:
+        choices[at] = choices[at][:1]
+    return tuple(map(" ".join, product(*choices)))

@@ -1,0 +1,82 @@
+"""Reads word lists and synonym tables: those in `lists/`, and users' own."""
+
+import csv
+import io
+from collections.abc import Iterable, Mapping
+from importlib.resources import files
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from fuzzyspark.errors import ConfigError, unknown
+
+_BUILT_IN = files("fuzzyspark.text") / "lists"
+_SEPARATORS = ",;\t|"
+_HEADINGS = frozenset(
+    "abbreviation alias canonical expansion from full key long meaning name nickname original replacement "
+    "short source standard synonym synonyms target term to value variant word".split()
+)
+
+
+def word_list(source: str | PathLike[str]) -> list[str]:
+    """The words or phrases of a built-in list, such as "english", or of a text file with one a line."""
+    return [line.strip() for line in _read(source, ".txt").splitlines() if line.strip()]
+
+
+def synonym_pairs(source: Any) -> list[tuple[str, str]]:
+    """(variant, standard form) pairs from a built-in table, a CSV file, a dict or a list of pairs.
+
+    A dict maps a variant to its standard form, or a standard form to a list of its variants.
+    """
+    if isinstance(source, str | PathLike):
+        return _csv_pairs(_read(source, ".csv"), source)
+    if isinstance(source, Mapping):
+        pairs = []
+        for key, value in source.items():
+            several = isinstance(value, list | tuple | set)
+            pairs += [(variant, key) for variant in value] if several else [(key, value)]
+    else:
+        pairs = list(source) if isinstance(source, Iterable) else [source]
+    for pair in pairs:
+        if not (isinstance(pair, list | tuple) and [isinstance(text, str) for text in pair] == [True, True]):
+            raise ConfigError(
+                f"{pair!r} is not a pair of texts. Write {{'NY': 'New York'}} or a CSV file's path"
+            )
+    return [(variant, standard) for variant, standard in pairs]
+
+
+def _read(source: str | PathLike[str], suffix: str) -> str:
+    built_in = {
+        each.name.removesuffix(suffix): each for each in _BUILT_IN.iterdir() if each.name.endswith(suffix)
+    }
+    file = built_in.get(source.lower()) if isinstance(source, str) else None
+    try:
+        return (file or Path(source)).read_text(encoding="utf-8-sig")
+    except FileNotFoundError:
+        raise ConfigError(f"no such file, and {unknown('list', str(source), sorted(built_in))}") from None
+    except OSError as error:
+        raise ConfigError(f"cannot read {source}: {error.strerror}") from None
+    except UnicodeDecodeError:
+        raise ConfigError(f"{source} is not UTF-8 text. Save it as UTF-8") from None
+
+
+def _csv_pairs(text: str, source: object) -> list[tuple[str, str]]:
+    try:
+        tables = [_rows(text, separator) for separator in _SEPARATORS]
+    except csv.Error as error:
+        raise ConfigError(f"{source} is not a CSV file: {error}") from None
+    rows = max(tables, key=lambda table: sum(len(cells) == 2 for cells in table.values()))
+    for line, cells in rows.items():
+        if len(cells) != 2:
+            raise ConfigError(
+                f"line {line} of {source} needs 2 values, a variant and its standard form, but has {len(cells)}"
+            )
+    pairs = [(variant, standard) for variant, standard in rows.values()]
+    has_header = bool(pairs) and all(cell.lower() in _HEADINGS for cell in pairs[0])
+    return pairs[has_header:]
+
+
+def _rows(text: str, separator: str) -> dict[int, list[str]]:
+    """The filled cells of each row that has any, by line number."""
+    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+    return {reader.line_num: cells for row in reader if (cells := [c.strip() for c in row if c.strip()])}
