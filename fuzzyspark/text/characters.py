@@ -4,11 +4,11 @@ import re
 import unicodedata
 from enum import IntEnum
 
-APOSTROPHES = "'`´‘’‛′ʹʻʼʽʾʿ"
+_APOSTROPHES = "'`´‘’‛′ʹʻʼʽʾʿ\u1ffd"
 # Unicode would spell some of these out ("TM"), or calls them symbols; in a name they are decoration.
-_DECORATION = "™℠®©°¨¯¸"
+_DECORATION = "™℠®©°"
 _ARABIC_STRETCH = "\u0640"
-_SAME_SIGN = dict.fromkeys(APOSTROPHES, "'") | dict.fromkeys("‐‑‒–−", "-") | {"♯": "#", "⁄": "/"}
+_SAME_SIGN = dict.fromkeys(_APOSTROPHES, "'") | dict.fromkeys("‐‑‒–−", "-") | {"♯": "#", "⁄": "/"}
 _PLAIN_LETTERS = {
     **{"æ": "ae", "œ": "oe", "ß": "ss", "þ": "th", "ð": "d", "ı": "i", "ȷ": "j", "ŋ": "n", "ə": "e"},
     **{"Æ": "AE", "Œ": "OE", "ẞ": "SS", "Þ": "TH", "Ð": "D", "Ɖ": "D", "Ŋ": "N", "Ə": "E"},

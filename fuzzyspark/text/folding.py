@@ -4,6 +4,7 @@ Values are laid end to end with a NUL after each. No rule reads across a NUL, so
 does not depend on its neighbours.
 """
 
+import re
 import sys
 import unicodedata
 from collections.abc import Callable, Sequence
@@ -15,6 +16,8 @@ from fuzzyspark.text.characters import Kind, kind_of, may_combine, usual_form, w
 
 _END = "\0"
 _NOT_ONE_TO_ONE = sys.maxunicode + 1
+_PILE = 100
+_PILE_OF_MARKS = re.compile(rf"([^\w\s]{{{_PILE}}})")
 
 
 class _Table:
@@ -80,7 +83,7 @@ class Folder:
         return results
 
     def _fold_value(self, value: str) -> str:
-        return unicodedata.normalize("NFC", value.translate(_USUAL_FORMS)).translate(self._folded)
+        return _composed(value.translate(_USUAL_FORMS)).translate(self._folded)
 
     def _fold_character(self, char: str) -> str:
         folded = self._replaced.get(char, char)
@@ -100,12 +103,19 @@ class Folder:
         ends = points == 0
         np.putmask(points, gaps & ~ends, ord(" "))
         gaps[1:] &= gaps[:-1]
-        kept = points[~gaps | ends][2:-2]
-        text = str(kept.data, "utf-32-le", "surrogatepass") + _END
-        return text.replace(" " + _END, _END).split(_END)[:-1]
+        kept = points[~gaps | ends][2:-1]
+        trailing = (kept[:-1] == ord(" ")) & (kept[1:] == 0)
+        return str(kept[:-1][~trailing].data, "utf-32-le", "surrogatepass").split(_END)
 
 
 folder = lru_cache(maxsize=32)(Folder)
+
+
+def _composed(text: str) -> str:
+    """Unicode's NFC. It takes quadratic time on a pile of marks, so those are composed in pieces."""
+    if len(text) < _PILE:
+        return unicodedata.normalize("NFC", text)
+    return "".join(unicodedata.normalize("NFC", piece) for piece in _PILE_OF_MARKS.split(text))
 
 
 def _points(text: str) -> np.ndarray:

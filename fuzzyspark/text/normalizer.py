@@ -15,7 +15,7 @@ from fuzzyspark.text.word_lists import synonym_pairs, word_list
 
 # Values handled together: enough to spread numpy's cost per call, few enough to stay in the CPU's cache.
 _CHUNK = 8192
-_LIST_FOR_TRUE = {"stop_words": "english", "salutations": "salutations"}
+_LIST_FOR_TRUE = {"stop_words": "english", "salutations": "salutations", "suffixes": "legal_forms"}
 
 
 class Normalizer(Model):
@@ -33,6 +33,7 @@ class Normalizer(Model):
         synonyms: `{"NY": "New York"}`, the path of a CSV file of such pairs, or a built-in table's name.
         salutations: remove titles such as Mr and Dr. True, a list of words, or a text file's path.
         stop_words: remove these words. A list, a language, a text file's path, or True for English.
+        suffixes: remove these words from the end only, such as legal forms. A list or a text file's path.
         stem: reduce words to their Snowball stems. A language, or True for English.
         sort_words: put the words in code point order.
         remove_spaces: join the words.
@@ -50,6 +51,7 @@ class Normalizer(Model):
     synonyms: tuple[tuple[str, str], ...] = ()
     salutations: tuple[str, ...] = ()
     stop_words: tuple[str, ...] = ()
+    suffixes: tuple[str, ...] = ()
     stem: str | None = None
     sort_words: bool = False
     remove_spaces: bool = False
@@ -113,14 +115,14 @@ class Normalizer(Model):
     def _read_synonyms(cls, given: Any) -> Any:
         return () if given is None else sorted(set(synonym_pairs(given)))
 
-    @field_validator("salutations", "stop_words", mode="before")
+    @field_validator("salutations", "stop_words", "suffixes", mode="before")
     @classmethod
     def _read_words(cls, given: Any, info: ValidationInfo) -> Any:
         if given is None or isinstance(given, bool):
             return word_list(_LIST_FOR_TRUE[str(info.field_name)]) if given else ()
         return word_list(given) if isinstance(given, str | PathLike) else given
 
-    @field_validator("salutations", "stop_words")
+    @field_validator("salutations", "stop_words", "suffixes")
     @classmethod
     def _order_words(cls, given: tuple[str, ...]) -> tuple[str, ...]:
         return tuple(sorted(set(given)))
@@ -152,11 +154,12 @@ def _word_steps(options: Normalizer) -> dict[str, words.WordStep]:
     if options.synonyms:
         variants, standards = map(options.phrases, zip(*options.synonyms, strict=True))
         steps["synonyms"] = words.synonym_replacer(zip(variants, standards, strict=True))
-    for name in ("salutations", "stop_words"):
+    for name in ("salutations", "stop_words", "suffixes"):
         if listed := options.phrases(getattr(options, name)):
             # By now a listed word has become its standard form, so that is removed too.
             respelt = [tuple(steps["synonyms"](list(each))) for each in listed if options.synonyms]
-            steps[name] = words.remover(listed + respelt)
+            remover = words.suffix_remover if name == "suffixes" else words.remover
+            steps[name] = remover(listed + respelt)
     if options.stem:
         steps["stem"] = words.stemmer(options.stem)
     if options.sort_words:

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterable, Mapping
 from importlib.resources import files
 from os import PathLike
@@ -12,9 +13,10 @@ from fuzzyspark.errors import ConfigError, unknown
 
 _BUILT_IN = files("fuzzyspark.text") / "lists"
 _SEPARATORS = ",;\t|"
-_HEADINGS = frozenset(
-    "abbreviation alias canonical expansion from full key long meaning name nickname original replacement "
-    "short source standard synonym synonyms target term to value variant word".split()
+_HEADING = re.compile(
+    "(abbreviation|alias|canonical|expansion|from|full|key|long|meaning|name|nickname|original|replacement"
+    "|short|source|standard|synonym|target|term|to|value|variant|word)s?([ _](form|name|value))?",
+    re.IGNORECASE,
 )
 
 
@@ -69,14 +71,15 @@ def _csv_pairs(text: str, source: object) -> list[tuple[str, str]]:
     for line, cells in rows.items():
         if len(cells) != 2:
             raise ConfigError(
-                f"line {line} of {source} needs 2 values, a variant and its standard form, but has {len(cells)}"
+                f"line {line} of {source} needs 2 values (variant, standard form), but has {len(cells)}"
             )
     pairs = [(variant, standard) for variant, standard in rows.values()]
-    has_header = bool(pairs) and all(cell.lower() in _HEADINGS for cell in pairs[0])
+    has_header = bool(pairs) and all(map(_HEADING.fullmatch, pairs[0]))
     return pairs[has_header:]
 
 
 def _rows(text: str, separator: str) -> dict[int, list[str]]:
     """The filled cells of each row that has any, by line number."""
     reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
-    return {reader.line_num: cells for row in reader if (cells := [c.strip() for c in row if c.strip()])}
+    rows = [(reader.line_num, [cell.strip() for cell in row if cell.strip()]) for row in reader]
+    return {line: cells for line, cells in rows if cells}

@@ -4,15 +4,14 @@ from collections.abc import Callable, Iterable, Mapping
 from functools import lru_cache
 from itertools import groupby
 
-import snowballstemmer
+import Stemmer
 
 from fuzzyspark.errors import ConfigError
 
 Phrase = tuple[str, ...]
 WordStep = Callable[[list[str]], list[str]]
 
-STEM_LANGUAGES = tuple(sorted(snowballstemmer.algorithms()))
-_LONGEST_STEMMED = 64
+STEM_LANGUAGES = tuple(sorted(Stemmer.algorithms()))
 
 
 class Replacer:
@@ -45,6 +44,26 @@ class Replacer:
 
 def remover(phrases: Iterable[Phrase]) -> WordStep:
     return Replacer({phrase: () for phrase in phrases if phrase})
+
+
+def suffix_remover(phrases: Iterable[Phrase]) -> WordStep:
+    """Removes the phrases from the end of a value for as long as a word remains before them."""
+    suffixes = frozenset(phrases) - {()}
+    lasts = {suffix[-1] for suffix in suffixes}
+    lengths = sorted(set(map(len, suffixes)), reverse=True)
+
+    def remove(words: list[str]) -> list[str]:
+        end = len(words)
+        while end and words[end - 1] in lasts:
+            for length in lengths:
+                if length < end and tuple(words[end - length : end]) in suffixes:
+                    end -= length
+                    break
+            else:
+                break
+        return words[:end]
+
+    return remove
 
 
 def synonym_replacer(pairs: Iterable[tuple[Phrase, Phrase]]) -> WordStep:
@@ -88,17 +107,20 @@ def join_initials(words: list[str]) -> list[str]:
         return words
     result: list[str] = []
     for initials, run in groupby(words, lambda word: len(word) == 1 and word.isalpha()):
-        result += ["".join(run)] if initials else run
+        if initials:
+            result.append("".join(run))
+        else:
+            result += run
     return result
 
 
 def stemmer(language: str) -> WordStep:
     @lru_cache(maxsize=1 << 18)
     def stem(word: str) -> str:
-        if len(word) > _LONGEST_STEMMED or not word.isprintable():
+        if not word.isprintable():  # A lone surrogate cannot be passed on as UTF-8.
             return word
         # A Snowball stemmer holds the word it works on, so threads cannot share one.
-        return snowballstemmer.stemmer(language).stemWord(word) or word
+        return Stemmer.Stemmer(language, 0).stemWord(word) or word
 
     return lambda words: list(map(stem, words))
 
