@@ -1,0 +1,52 @@
+"""The base of every config. Each command validates the file with a subclass of `Config`."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any, Self
+
+from pydantic import Field, field_validator
+
+from fuzzyspark.job.config_file import apply_settings, expand_variables
+from fuzzyspark.job.places import Output, Source
+from fuzzyspark.job.redaction import Secrets
+from fuzzyspark.model import Model
+
+
+class Summary(Model):
+    """Where to write the run's summary, besides the copy inside each output folder."""
+
+    path: str | None = None
+
+
+class Config(Model):
+    """What the config of every command has."""
+
+    spark: dict[str, str] = Field(default_factory=dict)
+    summary: Summary = Field(default_factory=Summary)
+
+    @field_validator("spark", mode="before")
+    @classmethod
+    def _dotted(cls, table: Any) -> Any:
+        """TOML reads `driver.memory = "4g"` as a table in a table; Spark wants `spark.driver.memory`."""
+        if not isinstance(table, dict):
+            return table
+        return {"spark." + key.removeprefix("spark."): value for key, value in _flattened(table)}
+
+    @classmethod
+    def load(cls, tables: dict[str, Any], settings: Iterable[str], secrets: Secrets) -> Self:
+        """Validate `tables`, after the `--set` arguments and the environment's variables."""
+        apply_settings(tables, settings)
+        return cls(**expand_variables(tables, secrets))
+
+    def sources(self) -> list[Source]:
+        return [value for _, value in self if isinstance(value, Source)]
+
+    def outputs(self) -> dict[str, Output]:
+        return {key: value for key, value in self if isinstance(value, Output)}
+
+
+def _flattened(table: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    for key, value in table.items():
+        if isinstance(value, dict):
+            yield from ((f"{key}.{inner}", text) for inner, text in _flattened(value))
+        else:
+            yield key, str(value).lower() if isinstance(value, bool) else str(value)

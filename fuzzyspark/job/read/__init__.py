@@ -1,0 +1,1 @@
+"""Sources: files, tables and databases, as DataFrames."""

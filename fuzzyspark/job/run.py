@@ -1,0 +1,58 @@
+"""What the parts of one run share."""
+
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from pyspark.sql import DataFrame, SparkSession
+
+from fuzzyspark.job.config import Config
+from fuzzyspark.job.failures import known_cause
+from fuzzyspark.job.progress import Progress
+from fuzzyspark.job.redaction import Secrets
+from fuzzyspark.job.session import SMALL_INPUT_BYTES, jvm_of, open_session
+
+
+@dataclass
+class Run:
+    """A session, the user's terminal, and whatever must be removed when the run ends."""
+
+    spark: SparkSession
+    progress: Progress
+    secrets: Secrets
+    cleanup: ExitStack = field(default_factory=ExitStack)
+
+    def scratch(self) -> Path:
+        """A new private folder on the driver."""
+        return Path(self.cleanup.enter_context(tempfile.TemporaryDirectory(prefix="fuzzyspark-")))
+
+    def keep(self, frame: DataFrame) -> DataFrame:
+        """Compute `frame` once, however often the run uses it."""
+        self.cleanup.callback(frame.unpersist)
+        return frame.persist()
+
+
+@contextmanager
+def start_run(config: Config, secrets: Secrets, *, verbose: bool = False) -> Iterator[Run]:
+    """Start Spark for `config`. A user's mistake that surfaces inside Spark leaves as a `FuzzySparkError`."""
+    progress = Progress(secrets)
+    with ExitStack() as cleanup:
+        with progress.stage("start"):
+            small = all(_is_small(source.path) for source in config.sources())
+            spark = cleanup.enter_context(open_session(config.spark, small=small, verbose=verbose))
+        if jvm_of(spark) is not None:
+            progress.tracker = spark.sparkContext.statusTracker()
+        try:
+            yield Run(spark, progress, secrets, cleanup)
+        except Exception as error:
+            if cause := known_cause(error):
+                raise cause from None
+            raise
+
+
+def _is_small(path: str | None) -> bool:
+    if not path or not Path(path).exists():
+        return False
+    return sum(each.stat().st_size for each in [Path(path), *Path(path).rglob("*")]) < SMALL_INPUT_BYTES

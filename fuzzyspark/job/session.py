@@ -1,0 +1,107 @@
+"""Starts Spark: as spark-submit set it up, or else on this machine with settings that suit it."""
+
+import os
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, nullcontext
+from typing import Any
+
+from pyspark import SparkConf, SparkContext
+from pyspark.sql import SparkSession
+
+from fuzzyspark.errors import ConfigError
+
+# Below this size of input, a run ends before the JVM's optimising compiler has paid for itself.
+SMALL_INPUT_BYTES = 16 << 20
+
+
+def jvm_of(spark: SparkSession) -> Any:
+    """The session's JVM, or None under Spark Connect."""
+    return None if "connect" in type(spark).__module__ else spark._jvm
+
+
+def is_local(spark: SparkSession) -> bool:
+    """Whether tasks run on the driver's machine, and so see its temporary files."""
+    return jvm_of(spark) is not None and _is_local_master(str(spark.sparkContext.master))
+
+
+def _is_local_master(master: str) -> bool:
+    return master.partition("[")[0] == "local"
+
+
+@contextmanager
+def open_session(settings: Mapping[str, str], *, small: bool, verbose: bool) -> Iterator[SparkSession]:
+    """A session for one run. One that is open already, as in a notebook, is used and left open."""
+    if spark := SparkSession.getActiveSession():
+        for key, value in settings.items():
+            if spark.conf.isModifiable(key):
+                spark.conf.set(key, value)
+        yield spark
+        return
+    if remote := settings.get("spark.remote", os.environ.get("SPARK_REMOTE")):
+        others = {key: value for key, value in settings.items() if key != "spark.remote"}
+        spark = SparkSession.builder.remote(remote).config(map=dict(others)).getOrCreate()
+    else:
+        spark = _start(settings, small, verbose)
+    try:
+        yield spark
+    finally:
+        spark.stop()
+
+
+def _start(settings: Mapping[str, str], small: bool, verbose: bool) -> SparkSession:
+    submitted = "PYSPARK_GATEWAY_PORT" in os.environ
+    if submitted:
+        SparkContext._ensure_initialized()  # so that SparkConf sees spark-submit's arguments
+    elif not (os.environ.get("JAVA_HOME") or shutil.which("java")):
+        raise ConfigError(
+            "Spark needs Java 17 or newer; on Debian: sudo apt-get install default-jre-headless"
+        )
+    conf = SparkConf().setAll(list(settings.items()))
+    local = _is_local_master(conf.get("spark.master", "local"))
+    defaults = {"spark.app.name": "fuzzyspark", "spark.ui.showConsoleProgress": "false"}
+    defaults["spark.log.level"] = "INFO" if verbose else "OFF" if local else "WARN"
+    if local:
+        os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
+        defaults["spark.sql.shuffle.partitions"] = str((os.cpu_count() or 1) * (1 if small else 8))
+    if local and not submitted:
+        defaults |= _own_jvm(small)
+    for key, value in defaults.items():
+        conf.setIfMissing(key, value)
+    with nullcontext() if verbose or submitted or not local else _jvm_silenced():
+        return SparkSession.builder.config(conf=conf).getOrCreate()
+
+
+def _own_jvm(small: bool) -> dict[str, str]:
+    memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    compiler = " -XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m" if small else ""
+    return {
+        "spark.master": "local[*]",
+        "spark.driver.memory": f"{max(1024, memory // 3 >> 20)}m",
+        "spark.driver.defaultJavaOptions": f"-XX:+UseParallelGC{compiler}",
+        "spark.driver.host": "127.0.0.1",
+        "spark.driver.bindAddress": "127.0.0.1",
+        "spark.ui.enabled": "false",
+    }
+
+
+@contextmanager
+def _jvm_silenced() -> Iterator[None]:
+    """A JVM started inside gets a nameless file as its standard error, shown only if it fails to start."""
+    with tempfile.TemporaryFile() as noise:
+        terminal = os.dup(2)
+        os.dup2(noise.fileno(), 2)
+        try:
+            yield
+        except Exception as error:
+            noise.seek(0)
+            said = noise.read().decode(errors="replace").splitlines() + str(error).splitlines()[:2]
+            lines = [line for line in said if line.strip() and not line.startswith(("\t", "WARNING"))]
+            raise ConfigError(
+                "\n".join(["Spark did not start; check Java (17+) and [spark]:", *lines])
+            ) from None
+        finally:
+            os.dup2(terminal, 2)
+            os.close(terminal)

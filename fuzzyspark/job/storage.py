@@ -1,0 +1,151 @@
+"""The few file operations that the job needs, on local disks and on Hadoop's file systems."""
+
+import glob
+import os
+import re
+import shutil
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Self
+from urllib.parse import urlsplit
+
+from pyspark.sql import SparkSession
+
+from fuzzyspark.errors import ConfigError
+from fuzzyspark.job.session import jvm_of
+
+
+def is_hidden(name: str) -> bool:
+    """Whether Spark leaves a file of this name out when it reads a folder."""
+    return name.startswith((".", "_"))
+
+
+@dataclass(frozen=True)
+class LocalPath:
+    """An absolute path on the driver's disks, with links resolved."""
+
+    path: str
+
+    @property
+    def uri(self) -> str:
+        return f"file:{self.path}"
+
+    def at(self, path: str) -> Self:
+        return replace(self, path=path)
+
+    def exists(self) -> bool:
+        return os.path.exists(self.path)
+
+    def is_folder(self) -> bool:
+        return os.path.isdir(self.path)
+
+    def names(self) -> list[str]:
+        return sorted(os.listdir(self.path))
+
+    def matches(self) -> list[Self]:
+        """What the path names when it is taken as a pattern."""
+        return [self.at(os.path.realpath(path)) for path in sorted(glob.glob(self.path))]
+
+    def read(self) -> bytes:
+        return Path(self.path).read_bytes()
+
+    def write(self, content: bytes) -> None:
+        Path(self.path).parent.mkdir(parents=True, exist_ok=True)
+        Path(self.path).write_bytes(content)
+
+    def rename(self, target: Self) -> None:
+        os.rename(self.path, target.path)
+
+    def delete(self) -> None:
+        """Remove a folder with its content, if it is there."""
+        shutil.rmtree(self.path, ignore_errors=True)
+
+
+@dataclass(frozen=True)
+class HadoopPath:
+    """A path on HDFS or an object store, reached with the session's own settings and credentials."""
+
+    path: str
+    root: str
+    jvm: Any
+    system: Any
+
+    @property
+    def uri(self) -> str:
+        return self.root + self.path
+
+    @property
+    def _java(self) -> Any:
+        return self.jvm.org.apache.hadoop.fs.Path(self.uri)
+
+    def at(self, path: str) -> Self:
+        return replace(self, path=path)
+
+    def exists(self) -> bool:
+        return self.system.exists(self._java)
+
+    def is_folder(self) -> bool:
+        return self.system.isDirectory(self._java)
+
+    def names(self) -> list[str]:
+        return sorted(status.getPath().getName() for status in self.system.listStatus(self._java))
+
+    def matches(self) -> list[Self]:
+        return [
+            self.at(each.getPath().toUri().getPath()) for each in self.system.globStatus(self._java) or []
+        ]
+
+    def read(self) -> bytes:
+        stream = self.system.open(self._java)
+        try:
+            return bytes(self.jvm.org.apache.commons.io.IOUtils.toByteArray(stream))
+        finally:
+            stream.close()
+
+    def write(self, content: bytes) -> None:
+        stream = self.system.create(self._java, True)
+        try:
+            stream.write(content)
+        finally:
+            stream.close()
+
+    def rename(self, target: Self) -> None:
+        # Hadoop would move the folder into an existing target, and reports failure by returning false.
+        if target.exists() or not self.system.rename(self._java, target._java):
+            raise OSError(f"could not rename {self.uri} to {target.uri}")
+
+    def delete(self) -> None:
+        self.system.delete(self._java, True)
+
+
+StoredPath = LocalPath | HadoopPath
+
+
+def locate(spark: SparkSession, path: str) -> StoredPath:
+    """The place that Spark would take `path` to mean."""
+    path, jvm = os.path.expanduser(path), jvm_of(spark)
+    scheme = urlsplit(path).scheme
+    if jvm is not None and scheme != "file":
+        location = jvm.org.apache.hadoop.fs.Path(path)
+        system = location.getFileSystem(spark._jsparkSession.sessionState().newHadoopConf())
+        uri = system.makeQualified(location).toUri()
+        if uri.getScheme() != "file":
+            return HadoopPath(uri.getPath(), f"{uri.getScheme()}://{uri.getAuthority() or ''}", jvm, system)
+    elif scheme not in ("", "file"):
+        raise ConfigError(f"{path}: Spark Connect gives no access to files; use a table, or spark-submit")
+    return LocalPath(os.path.realpath(re.sub("^file:(//)?", "", path)))
+
+
+def child(folder: StoredPath, name: str) -> Any:
+    """The entry `name` of a folder, on the same file system."""
+    return folder.at(f"{folder.path.rstrip('/')}/{name}")
+
+
+def literal(place: StoredPath) -> str:
+    """The address for Spark's readers, which would take `[1]` in a name as a pattern."""
+    return re.sub(r"([*?\[\]{}\\])", r"\\\1", place.uri)
+
+
+def holds(outer: StoredPath, inner: StoredPath) -> bool:
+    """Whether `inner` is `outer` or lies inside it."""
+    return f"{inner.uri}/".startswith(f"{outer.uri.rstrip('/')}/")

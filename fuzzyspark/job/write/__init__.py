@@ -1,0 +1,1 @@
+"""Outputs, written aside and then swapped in."""

@@ -1,0 +1,172 @@
+import csv
+import os
+import shutil
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+from pyspark.sql import functions as F
+
+from fuzzyspark.errors import ConfigError
+from fuzzyspark.job.places import Output, Source
+from fuzzyspark.job.read.sources import read_source
+from fuzzyspark.job.storage import LocalPath
+from fuzzyspark.job.write.outputs import Outputs
+
+DERBY = "jdbc:derby:memory:outputs;create=true"
+
+
+def publish(run, frame, inputs=(), **keys):
+    with ExitStack() as cleanup:
+        outputs = Outputs(replace(run, cleanup=cleanup), {"output": Output(**keys)}, inputs)
+        outputs.stage({"output": frame})
+        outputs.publish(b"{}")
+
+
+def numbers(run, count):
+    return run.spark.range(count, numPartitions=1)
+
+
+def content(run, **keys):
+    with ExitStack() as cleanup:
+        frame = read_source(replace(run, cleanup=cleanup), "left", Source(**keys)).frame
+        return sorted(int(row[0]) for row in frame.collect())
+
+
+@pytest.fixture
+def hadoop(classic, tmp_path):
+    """A path that only Hadoop's file system layer can reach."""
+    classic.conf.set("fs.viewfs.mounttable.cluster.link./data", f"file://{tmp_path}")
+    classic.conf.set("fs.viewfs.impl.disable.cache", "true")
+    return "viewfs://cluster/data/out"
+
+
+@pytest.mark.parametrize("kind", ["folder", "hadoop", "table", "database"])
+def test_the_last_good_result_stays_until_a_new_one_is_complete(run, hadoop, kind):
+    place = {
+        "folder": {"path": "out"},
+        "hadoop": {"path": hadoop, "format": "csv"},
+        "table": {"table": "default.swapped"},
+        "database": {"url": DERBY, "table": "swapped"},
+    }[kind]
+    publish(run, numbers(run, 2), **place)
+    with pytest.raises(ConfigError, match="exists already"):
+        publish(run, numbers(run, 3), **place)
+    with pytest.raises(ConfigError, match="input"):
+        publish(run, numbers(run, 3), [read_source(run, "left", Source(**place))], mode="overwrite", **place)
+    run.spark.catalog.clearCache()
+    failing = numbers(run, 3).where(F.assert_true(F.col("id") < 2, "half way").isNull())
+    with pytest.raises(Exception, match="half way"):
+        publish(run, failing, mode="overwrite", **place)
+    assert content(run, **place) == [0, 1]
+    publish(run, numbers(run, 3), mode="overwrite", **place)
+    assert content(run, **place) == [0, 1, 2]
+    assert not [name for name in os.listdir() if "fuzzyspark" in name]
+    assert not [row for row in run.spark.sql("SHOW TABLES").collect() if "fuzzyspark" in row.tableName]
+
+
+def test_a_database_that_refuses_the_rows_keeps_its_old_ones(run):
+    place = {"url": DERBY, "table": "rolled_back", "mode": "overwrite"}
+    publish(run, numbers(run, 2), **place)
+    with pytest.raises(ConfigError, match="other"):
+        publish(run, numbers(run, 3).toDF("other"), **place)
+    assert content(run, url=DERBY, table="rolled_back") == [0, 1]
+
+
+@pytest.mark.parametrize("name", ["out.orc", "out.jsonl", "out.tsv"])
+def test_the_suffix_names_the_format(run, name):
+    publish(run, numbers(run, 2).withColumn("empty", F.lit(None).cast("string")), path=name)
+    os.rename(name, "plain")
+    assert not list(Path("plain").glob("*.parquet"))
+    assert read_source(run, "left", Source(path="plain")).frame.columns in (["id", "empty"], ["empty", "id"])
+
+
+def test_csv_values_are_written_unchanged(run):
+    values = [
+        " padded ",
+        'a "b", c',
+        "one\ntwo",
+        "one\r\ntwo",
+        "one\rtwo",
+        "back\\",
+        '\\"',
+        "007",
+        "#x",
+        "北方",
+        "=1+1",
+    ]
+    publish(
+        run, run.spark.createDataFrame([(value,) for value in values], "v string").coalesce(1), path="o.csv"
+    )
+    with next(Path("o.csv").glob("*.csv")).open(newline="", encoding="utf-8") as file:
+        assert [row["v"] for row in csv.DictReader(file)] == values
+
+
+def test_nothing_that_the_job_did_not_write_is_replaced(run):
+    publish(run, numbers(run, 1), path="ours")
+    Path("theirs").mkdir()
+    for name in ["ours/notes.txt", "theirs/part-0.parquet", "file"]:
+        Path(name).write_text("precious")
+        with pytest.raises(ConfigError, match="did not write"):
+            publish(run, numbers(run, 1), path=name.partition("/")[0], mode="overwrite")
+        assert Path(name).read_text() == "precious"
+    numbers(run, 1).write.saveAsTable("theirs")
+    with pytest.raises(ConfigError, match="did not write"):
+        publish(run, numbers(run, 2), table="theirs", mode="overwrite")
+
+
+def test_an_input_is_recognised_under_any_name(run):
+    publish(run, numbers(run, 1), path="data/in")
+    os.symlink("data/in", "link")
+    inputs = [read_source(run, "left", Source(path="data/in"))]
+    for path in ["data", "link", "data/in/sub", "./data/../data/in/", f"file://{Path('link').absolute()}"]:
+        with pytest.raises(ConfigError, match="overlaps the input"):
+            publish(run, numbers(run, 1), inputs, path=path, mode="overwrite")
+
+
+def test_a_swap_that_was_killed_half_way_is_undone_by_the_next_run(run):
+    publish(run, numbers(run, 2), path="out")
+    Path(".out.fuzzyspark").mkdir()
+    shutil.move("out", ".out.fuzzyspark/previous")
+    with pytest.raises(ConfigError, match="exists already"):
+        publish(run, numbers(run, 3), path="out")
+    assert content(run, path="out") == [0, 1]
+
+
+def test_a_swap_that_fails_half_way_is_undone_at_once(run, monkeypatch):
+    publish(run, numbers(run, 2), path="out")
+    rename = LocalPath.rename
+
+    def fails_for_new_rows(source, target):
+        rename(source.at("missing") if source.path.endswith("rows") else source, target)
+
+    monkeypatch.setattr(LocalPath, "rename", fails_for_new_rows)
+    with pytest.raises(ConfigError, match="No such file"):
+        publish(run, numbers(run, 3), path="out", mode="overwrite")
+    assert content(run, path="out") == [0, 1]
+
+
+def test_of_two_runs_at_once_the_slower_publishes_nothing(run):
+    slower = Outputs(run, {"output": Output(path="out", mode="overwrite")}, [])
+    publish(run, numbers(run, 2), path="out")
+    slower.stage({"output": numbers(run, 3)})
+    with pytest.raises(ConfigError, match="another run"):
+        slower.publish(b"{}")
+    assert content(run, path="out") == [0, 1]
+
+
+def test_outputs_cannot_share_a_place(run):
+    with pytest.raises(ConfigError, match="place of its own"):
+        Outputs(run, {"output": Output(path="out"), "split.x": Output(path="out/x")}, [])
+
+
+def test_a_format_without_a_path_is_written_by_name(run):
+    failing = numbers(run, 1).select(F.raise_error("the rows were asked for").cast("string"))
+    with pytest.raises(ConfigError, match="the rows were asked for"):
+        publish(run, failing, format="noop", mode="overwrite")
+
+
+def test_a_column_that_the_format_cannot_hold_is_named(run):
+    with pytest.raises(ConfigError, match=r"output: .*tags"):
+        publish(run, numbers(run, 1).select(F.array("id").alias("tags")), path="out.csv")
