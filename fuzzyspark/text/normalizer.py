@@ -93,10 +93,20 @@ class Normalizer(Model):
             texts["kept as it is"] = _unless_erased(text, value)
         return list(texts.items())
 
+    def extended(self, *, synonyms: Any = None, stop_words: Any = None) -> Self:
+        """A copy with more words. A new synonym overrides one that has the same variant."""
+        more = self.replace(synonyms=synonyms, stop_words=stop_words)
+        overridden = set(self._phrases([variant for variant, _ in more.synonyms]))
+        variants = self._phrases([variant for variant, _ in self.synonyms])
+        kept = [
+            pair for pair, variant in zip(self.synonyms, variants, strict=True) if variant not in overridden
+        ]
+        return self.replace(synonyms=[*kept, *more.synonyms], stop_words=self.stop_words + more.stop_words)
+
     def _folder(self) -> Folder:
         return folder(self.case, self.accents, self.punctuation, self.delimiters, self.ignore)
 
-    def phrases(self, texts: Sequence[str]) -> list[words.Phrase]:
+    def _phrases(self, texts: Sequence[str]) -> list[words.Phrase]:
         """Entries of a word list, in the form in which the word steps meet them in a value."""
         split = map(str.split, self._folder()(texts))
         return [tuple(words.join_initials(each) if self.join_initials else each) for each in split]
@@ -152,10 +162,10 @@ def _word_steps(options: Normalizer) -> dict[str, words.WordStep]:
     if options.join_initials:
         steps["join_initials"] = words.join_initials
     if options.synonyms:
-        variants, standards = map(options.phrases, zip(*options.synonyms, strict=True))
+        variants, standards = map(options._phrases, zip(*options.synonyms, strict=True))
         steps["synonyms"] = words.synonym_replacer(zip(variants, standards, strict=True))
     for name in ("salutations", "stop_words", "suffixes"):
-        if listed := options.phrases(getattr(options, name)):
+        if listed := options._phrases(getattr(options, name)):
             # By now a listed word has become its standard form, so that is removed too.
             respelt = [tuple(steps["synonyms"](list(each))) for each in listed if options.synonyms]
             remover = words.suffix_remover if name == "suffixes" else words.remover

@@ -1,0 +1,67 @@
+"""Presets: a `Text` with a metric and a normaliser that fit one kind of value."""
+
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+from fuzzyspark.errors import ConfigError
+from fuzzyspark.spec.conditions import Text
+from fuzzyspark.text.normalizer import Normalizer
+
+PRESETS: dict[str, Callable[..., Text]] = {}
+
+
+def _preset(name: str, doc: str, words: dict[str, Any], **defaults: Any) -> Callable[..., Text]:
+    @cache
+    def normalizer() -> Normalizer:
+        return Normalizer(**words)
+
+    def preset(
+        left: str, right: str | None = None, *, synonyms: Any = None, stop_words: Any = None, **options: Any
+    ) -> Text:
+        chosen = defaults | {"normalize": normalizer()}
+        if options.get("max_distance") is not None:
+            chosen.pop("metric", None)  # `Text` then picks one that counts edits.
+        text = Text(left, right, **chosen | options)
+        if not synonyms and not stop_words:
+            return text
+        if text.normalize is None:
+            raise ConfigError("synonyms and stop_words need a normaliser: leave out normalize")
+        return text.replace(normalize=text.normalize.extended(synonyms=synonyms, stop_words=stop_words))
+
+    preset.__name__ = preset.__qualname__ = name
+    preset.__doc__ = (
+        f"{doc}\n\n`synonyms` and `stop_words` add to its word lists. Other options are `Text`'s."
+    )
+    PRESETS[name] = preset
+    return preset
+
+
+person = _preset(
+    "person",
+    "A person's name, in any word order, without titles, and with English nicknames spelt out.",
+    {"ignore": "'", "synonyms": "nicknames", "salutations": True},
+)
+company = _preset(
+    "company",
+    "An organisation's name, without its legal form, and with rare words weighing most.",
+    {
+        "ignore": "'",
+        "join_initials": True,
+        "synonyms": "company_abbreviations",
+        "stop_words": "company_stop_words",
+        "suffixes": "legal_forms",
+    },
+)
+address = _preset(
+    "address",
+    "A street address, with English street types abbreviated. Its numbers must agree.",
+    {"ignore": "'", "synonyms": "address_abbreviations", "stop_words": "address_stop_words"},
+    numbers="agree",
+)
+product = _preset(
+    "product",
+    "A product's name, with units abbreviated and rare words weighing most. Its numbers must agree.",
+    {"ignore": "'", "synonyms": "product_abbreviations", "stop_words": "product_stop_words"},
+    numbers="agree",
+)
