@@ -1,0 +1,129 @@
+"""`hybrid`: tokens matched softly and weighed by rarity, blended with `tfidf`. See docs/accuracy.md."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from fuzzyspark.kernels.sparse import Vectors
+from fuzzyspark.kernels.tokens import Tokens, align, tokenize
+from fuzzyspark.metrics.base import Metric, Probe, Scores, VectorProbe
+from fuzzyspark.metrics.sets import TfIdf, dot_products
+from fuzzyspark.text.codes import combined
+from fuzzyspark.text.rarity import Rarity
+from fuzzyspark.text.terms import Cutter, Terms, longest_run
+from fuzzyspark.text.texts import Texts, offsets_of, owners_of
+
+LEFT_SHARE = 0.6
+"""A word that the reference value lacks says more against a match than a word that it adds."""
+NUMBER_COST = 0.45
+ORDER_COST = 0.02
+LEAD = 0.1
+"""How far the score may exceed the boosted cosine. The smaller this is, the faster the search."""
+LEAD_FACTOR = 3
+"""The same limit as a factor, so that a score above 0 needs a shared 3-gram."""
+BOOST = 4
+"""One typo spoils most 3-grams of a short string, so the cosine is boosted by this over the left length."""
+
+
+def _tokens_of(texts: Texts) -> Tokens:
+    offsets, *columns = tokenize(texts.points, texts.offsets)
+    starts, stops, hashes, letters = (
+        column.copy() for column in columns
+    )  # the kernel's arrays have spare room
+    return Tokens(offsets, texts.points, starts, stops, hashes, letters, texts.points[starts])
+
+
+def _followed(offsets: np.ndarray) -> np.ndarray:
+    """The tokens that are not the last of their string."""
+    owners = owners_of(offsets)
+    return np.flatnonzero(owners[1:] == owners[:-1])
+
+
+@dataclass(frozen=True)
+class _TokenCutter(Cutter):
+    """Tokens, or with `q=2` pairs of neighbouring tokens."""
+
+    def cut(self, texts: Texts) -> Terms:
+        return self.terms_of(_tokens_of(texts))
+
+    def terms_of(self, tokens: Tokens) -> Terms:
+        lengths = tokens.stops - tokens.starts
+        if self.q == 0:
+            return Terms(tokens.offsets, tokens.hashes, lengths)
+        first = _followed(tokens.offsets)
+        return Terms(
+            offsets_of(np.maximum(np.diff(tokens.offsets) - 1, 0)),
+            combined(tokens.hashes[first], tokens.hashes[first + 1]),
+            lengths[first] + lengths[first + 1],
+        )
+
+
+_TOKENS, _PHRASES = _TokenCutter(), _TokenCutter(2)
+_GRAMS = TfIdf()
+
+
+def _weights(tokens: Tokens, rarity: Rarity) -> np.ndarray:
+    """Each token's share of its string. Words that the reference keeps together count about as one."""
+    first, counts = _followed(tokens.offsets), rarity.count(_PHRASES, _PHRASES.terms_of(tokens).hashes)
+    repeats = np.where(counts > 1, counts, 0)
+    in_phrases = np.zeros(len(tokens.hashes))
+    in_phrases[first] += repeats
+    in_phrases[first + 1] += repeats
+    weights = rarity.idf(_TOKENS, tokens.hashes) ** 2 / (
+        1 + in_phrases / rarity.count(_TOKENS, tokens.hashes)
+    )
+    owners = owners_of(tokens.offsets)
+    return weights / np.bincount(owners, weights)[owners]
+
+
+class Prepared(NamedTuple):
+    grams: Vectors
+    tokens: Tokens
+    weights: np.ndarray
+    boosts: np.ndarray
+    most_tokens: int
+
+
+class Hybrid(Metric):
+    """Rare words weigh most; typos and word order cost little; conflicting numbers cost much."""
+
+    name: str = "hybrid"
+
+    @property
+    def weighed_terms(self) -> tuple[Cutter, ...]:
+        return (*_GRAMS.weighed_terms, _TOKENS, _PHRASES)
+
+    def prepare(self, texts: Texts, rarity: Rarity | None) -> Prepared:
+        assert rarity is not None
+        tokens = _tokens_of(texts)
+        boosts = 1 + BOOST / np.maximum(texts.lengths, BOOST)
+        return Prepared(
+            _GRAMS.prepare(texts, rarity),
+            tokens,
+            _weights(tokens, rarity),
+            boosts,
+            longest_run(tokens.offsets),
+        )
+
+    def score(
+        self, left: Prepared, right: Prepared, i: np.ndarray, j: np.ndarray, cutoff: np.ndarray
+    ) -> Scores:
+        found = np.empty((4, len(i)))
+        scratch = np.empty(left.most_tokens), np.empty(right.most_tokens)
+        align(left.tokens, left.weights, right.tokens, right.weights, i, j, *scratch, found)
+        left_credit, right_credit, conflict, reordered = found
+        words = LEFT_SHARE * left_credit + (1 - LEFT_SHARE) * right_credit
+        cosine = dot_products(left.grams, right.grams, i, j)
+        blend = words + (cosine - words) * (0.6 - 0.4 * words)
+        boosted = cosine * left.boosts[i]
+        capped = np.minimum(blend, np.minimum(boosted + LEAD, boosted * LEAD_FACTOR))
+        return Scores(capped * (1 - NUMBER_COST * conflict) * (1 - ORDER_COST * reordered))
+
+    def probes(self, left: Prepared, right: Prepared) -> Sequence[Probe]:
+        """The boosted cosine caps the score. It is scaled so that no vector is longer than 1."""
+        most = left.boosts.max(initial=1)
+        scales = np.repeat(left.boosts / most, np.diff(left.grams.offsets))
+        boosted = left.grams._replace(weights=left.grams.weights * scales)
+        return [VectorProbe(boosted, right.grams, lambda t: np.maximum(t - LEAD, t / LEAD_FACTOR) / most)]
