@@ -5,15 +5,30 @@ from typing import Any
 
 from numba import njit
 
+Function = Callable[..., Any]
 
-def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
+
+def kernel(function: Function) -> Function:
     """Compile on first use, and keep the machine code on disk wherever numba finds a place for it."""
+    return _cached(function)
+
+
+def lean_kernel(function: Function) -> Function:
+    """A kernel that allocates no array, and so needs no reference counting in its loops."""
+    return _cached(function, _nrt=False)
+
+
+def inline(function: Function) -> Function:
+    """A helper that allocates no array and is compiled into its callers, so that a call costs nothing."""
+    return _compiled(function, forceinline=True, _nrt=False, no_cpython_wrapper=True)
+
+
+def _cached(function: Function, **options: bool) -> Function:
     try:
-        return njit(cache=True, nogil=True, error_model="numpy")(function)
+        return _compiled(function, cache=True, **options)
     except (RuntimeError, OSError):  # imported from an archive, or no folder is writable
-        return njit(nogil=True, error_model="numpy")(function)
+        return _compiled(function, **options)
 
 
-def inline(function: Callable[..., Any]) -> Callable[..., Any]:
-    """A helper that is compiled into the kernels that call it, so that a call costs nothing."""
-    return njit(inline="always", error_model="numpy")(function)
+def _compiled(function: Function, **options: Any) -> Function:
+    return njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(function)

@@ -34,3 +34,15 @@ def offsets_of(lengths: np.ndarray) -> np.ndarray:
     offsets = np.zeros(len(lengths) + 1, np.int64)
     np.cumsum(lengths, out=offsets[1:])
     return offsets
+
+
+def owners_of(offsets: np.ndarray) -> np.ndarray:
+    """For each element of runs laid end to end, the run that it belongs to."""
+    return np.repeat(np.arange(len(offsets) - 1), np.diff(offsets))
+
+
+def ranges(starts: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Every integer of the ranges `starts[n]:starts[n] + counts[n]`: first the n of each, then itself."""
+    offsets = offsets_of(counts)
+    owners = owners_of(offsets)
+    return owners, np.arange(offsets[-1]) + (starts - offsets[:-1])[owners]

@@ -1,0 +1,77 @@
+"""Choosing the `Text` conditions that drive the search.
+
+If a weighted mean reaches T, then even with full marks from all other conditions, one of any set D reaches
+the mean that D still has to earn. So searching each of D at that limit loses nothing. The cheapest D is
+picked from how a sample of pairs scores.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from fuzzyspark.core.table import Table
+
+_SAMPLE = 20_000
+_SCAN_COST = 2e-4
+"""Passing over a pair in a search, relative to scoring it."""
+_ROW_COST = 2
+"""Getting a row ready for a search, relative to scoring a pair."""
+_LOOSENESS = 0.05
+"""A filter lets through about the pairs that score within this of its limit."""
+
+
+class Driver(NamedTuple):
+    """Searches one condition down to `slope * floor + intercept`, for an overall similarity of `floor`."""
+
+    condition: int
+    slope: float
+    intercept: float
+
+
+class Planner:
+    def __init__(self, left: Table, right: Table) -> None:
+        self.left, self.right, self.plan = left, right, left.plan
+        self._samples: dict[int, np.ndarray] = {}
+
+    def drivers(self, compared: frozenset[int], floor: float, rows_per_pair: float) -> list[Driver]:
+        """The cheapest complete search among rows that have these conditions' values. Empty for all pairs."""
+        texts = [n for n in self.plan.texts if n in compared]
+        choices = [self._cover(compared, [n]) for n in texts]
+        if len(texts) > 1:
+            ranked = sorted(
+                (n for n in texts if self.plan.texts[n].weight), key=lambda n: self._share(n, floor)
+            )
+            choices += [self._cover(compared, ranked[:size]) for size in range(2, len(ranked) + 1)]
+            choices.sort(key=lambda drivers: sum(self._cost(each, floor, rows_per_pair) for each in drivers))
+        return choices[0] if choices else []
+
+    def _cover(self, compared: frozenset[int], chosen: list[int]) -> list[Driver]:
+        total = granted = own = 0.0
+        for n, condition in enumerate(self.plan.conditions):
+            score = 1.0 if n in compared else condition.assumed
+            if score is not None:
+                total += condition.weight
+                own += condition.weight * (n in chosen)
+                granted += condition.weight * score * (n not in chosen)
+        if not own:
+            return [Driver(n, 0, 0) for n in chosen]
+        rounding = 0 if own == total else 1e-11 * total
+        return [Driver(n, total / own, -(granted + rounding) / own) for n in chosen]
+
+    def _cost(self, driver: Driver, floor: float, rows_per_pair: float) -> float:
+        limit = driver.slope * floor + driver.intercept
+        return (
+            0 if limit > 1 else self._share(driver.condition, limit) + _SCAN_COST + _ROW_COST * rows_per_pair
+        )
+
+    def _share(self, n: int, limit: float) -> float:
+        """About what share of all pairs a condition's search proposes."""
+        if n not in self._samples:
+            ours, theirs = self.left.values(n), self.right.values(n)
+            size = min(_SAMPLE, len(self.left) * len(self.right) // 50 + 1)
+            random = np.random.default_rng(0)
+            i, j = (random.choice(np.flatnonzero(side.present), size) for side in (ours, theirs))
+            outcome = self.plan.conditions[n].compare(ours.data, theirs.data, i, j, np.zeros(size))
+            self._samples[n] = np.sort(np.where(outcome.holds, outcome.score, -np.inf))
+        sample = self._samples[n]
+        return 1 - np.searchsorted(sample, limit - _LOOSENESS) / len(sample)

@@ -1,0 +1,108 @@
+"""`Lanes`: a 512-bit value for kernels, one bit for each string of a strip.
+
+It has `&`, `|`, `^` and `~`. The compiler keeps it in whatever vector registers the processor has.
+"""
+
+import operator
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic, models, overload, register_model
+
+WORDS = 8
+WIDTH = 64 * WORDS
+_WORD = ir.IntType(64)
+_VECTOR = ir.VectorType(_WORD, WORDS)
+
+
+class Lanes(types.Type):
+    def __init__(self) -> None:
+        super().__init__(name="Lanes")
+
+
+@register_model(Lanes)
+class _LanesModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, lanes: Lanes) -> None:
+        super().__init__(manager, lanes, _VECTOR)
+
+
+_LANES = Lanes()
+
+
+def bitmaps(rows: int) -> np.ndarray:
+    """Zeroed memory for `rows` values, as flat words, aligned to cache lines."""
+    memory = np.zeros(rows * WORDS + 8, np.uint64)
+    skip = -memory.ctypes.data % 64 // 8
+    return memory[skip : skip + rows * WORDS]
+
+
+def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    data = context.make_array(signature.args[0])(context, builder, args[0]).data
+    return builder.gep(builder.bitcast(data, _VECTOR.as_pointer()), [args[1]])
+
+
+@intrinsic
+def load(_: Any, table: Any, row: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.load(_address(context, builder, signature, args), align=8)
+
+    return _LANES(table, types.int64), emit
+
+
+@intrinsic
+def store(_: Any, table: Any, row: Any, value: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        builder.store(args[2], _address(context, builder, signature, args), align=8)
+        return context.get_dummy_value()
+
+    return types.none(table, types.int64, _LANES), emit
+
+
+@intrinsic
+def fill(_: Any, bit: Any) -> Any:
+    """Every lane set to the lowest bit of an integer."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        word = builder.neg(builder.and_(args[0], _WORD(1)))
+        first = builder.insert_element(_VECTOR(None), word, _WORD(0))
+        return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), WORDS)(None))
+
+    return _LANES(types.int64), emit
+
+
+@intrinsic
+def any_set(_: Any, value: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        whole = ir.IntType(WIDTH)
+        return builder.icmp_unsigned("!=", builder.bitcast(args[0], whole), whole(0))
+
+    return types.boolean(_LANES), emit
+
+
+@intrinsic
+def bits_set(_: Any, word: Any) -> Any:
+    """The number of ones in one 64-bit word."""
+    return types.int64(types.uint64), lambda context, builder, signature, args: builder.ctpop(args[0])
+
+
+@intrinsic
+def lowest_bit(_: Any, word: Any) -> Any:
+    """The position of the lowest one in a 64-bit word that is not zero."""
+    nonzero = ir.IntType(1)(1)
+    return types.int64(types.uint64), lambda context, builder, signature, args: builder.cttz(args[0], nonzero)
+
+
+def _define(function: Any, instruction: str) -> None:
+    @intrinsic
+    def apply(_: Any, a: Any, b: Any) -> Any:
+        return _LANES(a, b), lambda context, builder, signature, args: getattr(builder, instruction)(*args)
+
+    overload(function)(lambda a, b: (lambda a, b: apply(a, b)) if a == b == _LANES else None)
+
+
+_define(operator.and_, "and_")
+_define(operator.or_, "or_")
+_define(operator.xor, "xor")
+overload(operator.invert)(lambda a: (lambda a: a ^ fill(1)) if a == _LANES else None)

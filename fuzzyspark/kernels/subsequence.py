@@ -1,0 +1,70 @@
+"""The longest common subsequence, which bounds every metric that keeps characters in order.
+
+Both forms run the same recurrence, V = (V + (V & M)) | (V & ~M), whose zero bits count the subsequence:
+one along the bits of a word, for a single pair, and one across lanes, for a whole strip.
+"""
+
+import numpy as np
+
+from fuzzyspark.kernels.jit import inline
+from fuzzyspark.kernels.lanes import bits_set, fill, load, store
+
+_ONES = np.uint64(0xFFFFFFFFFFFFFFFF)
+
+
+@inline
+def set_pattern(symbols: np.ndarray, start: int, a: int, pattern: np.ndarray, on: int) -> None:
+    """Set in `pattern[word, symbol]` the positions of each symbol, or clear them again if `on` is 0."""
+    for p in range(a):
+        word, symbol = np.uint64(p >> 6), symbols[np.uint64(start + p)]
+        pattern[word, symbol] = (pattern[word, symbol] | np.uint64(1) << np.uint64(p & 63)) * np.uint64(on)
+
+
+@inline
+def pair_length(
+    pattern: np.ndarray, a: int, symbols: np.ndarray, start: int, stop: int, carries: np.ndarray
+) -> int:
+    """The subsequence's length for the pattern and `symbols[start:stop]`."""
+    if a <= 64:
+        v = _ONES
+        for p in range(start, stop):
+            matched = v & pattern[0, symbols[np.uint64(p)]]
+            v = (v + matched) | (v - matched)
+        return bits_set(~v)
+    length = 0
+    for word in range((a + 63) >> 6):
+        v = _ONES
+        for p in range(start, stop):
+            matched = v & pattern[word, symbols[np.uint64(p)]]
+            total = v + matched + np.uint64(carries[np.uint64(p - start)] if word else 0)
+            carries[np.uint64(p - start)] = (matched | (v & ~total)) >> np.uint64(63)
+            v = total | (v - matched)
+        length += bits_set(~v)
+    return length
+
+
+@inline
+def strip_unmatched(
+    symbols: np.ndarray,
+    start: int,
+    a: int,
+    b: int,
+    band: tuple[int, int],
+    places: np.ndarray,
+    base: int,
+    stride: int,
+    unmatched: np.ndarray,
+) -> None:
+    """Leave in `b` rows of `unmatched`, for each lane, as many zeros as its subsequence is long.
+
+    Only matches on the diagonals in `band` count. Cells outside it would change nothing without a match.
+    """
+    for q in range(b):
+        store(unmatched, q, fill(1))
+    for p in range(a):
+        row = base + symbols[np.uint64(start + p)] * stride
+        carry = fill(0)
+        for q in range(max(0, p + band[0]), min(b, p + band[1] + 1)):
+            v, match = load(unmatched, q), load(places, row + q)
+            store(unmatched, q, (v & ~match) | carry)
+            carry = v & (match | carry)

@@ -1,0 +1,89 @@
+"""What a metric provides, and the two kinds of bound that the search understands."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+from rapidfuzz import process
+
+from fuzzyspark.kernels.sparse import Vectors
+from fuzzyspark.model import Model
+from fuzzyspark.text.rarity import Rarity
+from fuzzyspark.text.terms import Cutter
+from fuzzyspark.text.texts import Texts
+
+LimitMap = Callable[[np.ndarray], np.ndarray]
+"""From each left row's lowest useful similarity (above 0) to the limit that a probe must search for."""
+
+
+def unchanged(similarity: np.ndarray) -> np.ndarray:
+    return similarity
+
+
+@dataclass(frozen=True)
+class CharacterProbe:
+    """Finds the pairs that share `limit * size` characters; see `kernels.need` for the shapes."""
+
+    shape: int
+    left: tuple[Texts, ...]
+    right: tuple[Texts, ...]
+    """Forms of the same strings, which differ only in the order of their characters."""
+    limit: LimitMap = unchanged
+    ordered: bool = True
+    """Whether the shared characters must come in the same order, in at least one form."""
+    prefix: int = 0
+    """Look only at pairs that start with this many equal characters."""
+
+
+@dataclass(frozen=True)
+class VectorProbe:
+    """Finds the pairs whose dot product reaches `limit`."""
+
+    left: Vectors
+    right: Vectors
+    limit: LimitMap = unchanged
+    norms: tuple[int, int] = (2, 2)
+    """The norm in which each side's vectors are at most 1: (2, 2), (1, 0) or (0, 1); 0 is the maximum."""
+
+
+Probe = CharacterProbe | VectorProbe
+
+
+class Scores(NamedTuple):
+    similarity: np.ndarray
+    distance: np.ndarray | None = None
+
+
+class Metric(Model):
+    """A similarity in 0..1 between two strings that are not empty."""
+
+    name: str
+    has_distance: ClassVar[bool] = False
+    """Whether it counts edits, never fewer than Damerau-Levenshtein does, and so takes `max_distance`."""
+    footprint: ClassVar[float] = 1
+    """Memory for each character of a tile, relative to a plain edit metric. Tiles shrink to match."""
+    default_threshold: ClassVar[float | None] = None
+    """Its own limit, where the user sets none anywhere."""
+
+    @property
+    def weighed_terms(self) -> tuple[Cutter, ...]:
+        """The terms whose rarity among the reference values `prepare` needs."""
+        return ()
+
+    def prepare(self, texts: Texts, rarity: Rarity | None) -> Any:
+        """Whatever `score` and `probes` need of one side. The strings are normalised; some may be empty."""
+        return texts
+
+    def score(self, left: Any, right: Any, i: np.ndarray, j: np.ndarray, cutoff: np.ndarray) -> Scores:
+        """The scores of the pairs `(i, j)`. One below its cutoff may come back as any value below it."""
+        raise NotImplementedError
+
+    def probes(self, left: Any, right: Any) -> Sequence[Probe]:
+        """Searches that between them find every pair that reaches a similarity."""
+        raise NotImplementedError
+
+
+def score_pairs(scorer: Any, left: Texts, right: Texts, i: np.ndarray, j: np.ndarray) -> np.ndarray:
+    """A rapidfuzz scorer's value for each listed pair."""
+    return process.cpdist(left.strings[i], right.strings[j], scorer=scorer, dtype=np.float64)

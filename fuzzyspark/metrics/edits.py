@@ -1,0 +1,61 @@
+"""Metrics that count edits. rapidfuzz gives the distance; the similarity is its normalised form."""
+
+from collections.abc import Sequence
+from typing import Any, ClassVar
+
+import numpy as np
+from rapidfuzz import distance as rapidfuzz
+
+from fuzzyspark.kernels.need import EDITS, MEAN, SWAPS
+from fuzzyspark.metrics.base import CharacterProbe, Metric, Probe, Scores, score_pairs
+from fuzzyspark.text.texts import Texts
+
+
+class EditMetric(Metric):
+    has_distance = True
+    scorer: ClassVar[Any]
+    shape: ClassVar[int] = EDITS
+
+    def score(self, left: Texts, right: Texts, i: np.ndarray, j: np.ndarray, cutoff: np.ndarray) -> Scores:
+        distance = score_pairs(self.scorer.distance, left, right, i, j)
+        a, b = left.lengths[i], right.lengths[j]
+        return Scores(1 - distance / (a + b if self.shape == MEAN else np.maximum(a, b)), distance)
+
+    def probes(self, left: Texts, right: Texts) -> Sequence[Probe]:
+        return [CharacterProbe(self.shape, (left,), (right,))]
+
+
+class Levenshtein(EditMetric):
+    name: str = "levenshtein"
+    scorer = rapidfuzz.Levenshtein
+
+
+class NeedlemanWunsch(Levenshtein):
+    """With Hop's costs (match 0, mismatch 1, gap 1) the best alignment costs the Levenshtein distance."""
+
+    name: str = "needleman_wunsch"
+
+
+class Hamming(EditMetric):
+    """Positions that differ. Each position that only the longer string has is one of them."""
+
+    name: str = "hamming"
+    scorer = rapidfuzz.Hamming
+
+
+class DamerauLevenshtein(EditMetric):
+    name: str = "damerau_levenshtein"
+    scorer = rapidfuzz.DamerauLevenshtein
+    shape = SWAPS
+
+
+class Osa(EditMetric):
+    name: str = "osa"
+    scorer = rapidfuzz.OSA
+    shape = SWAPS
+
+
+class Indel(EditMetric):
+    name: str = "indel"
+    scorer = rapidfuzz.Indel
+    shape = MEAN

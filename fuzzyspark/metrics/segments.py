@@ -1,0 +1,45 @@
+"""Lossless blocking codes for a small edit distance, which make its search close to linear.
+
+A right string gives k + 1 segments of equal width, with a character between any two so that no swap touches
+both; the last one is its end. Take the first segment n such that at most n edits fall in or before it. Then
+exactly n fall before it and none in it, so the left string holds it at most n places from the same position,
+or, for the last, at its own end.
+"""
+
+import numpy as np
+
+from fuzzyspark.text.codes import Codes, combined
+from fuzzyspark.text.texts import Texts
+
+MAX_DISTANCE = 3
+_WIDTHS = (0, 1, 2, 4, 8)
+"""Few widths, so that a left string seldom has to try more than one."""
+
+
+def segment_codes(texts: Texts, distance: int, *, left: bool) -> Codes:
+    """Codes of which any two strings within `distance` edits share at least one."""
+    lengths, reach = texts.lengths, distance if left else 0
+    narrowest, widest = _width(lengths - reach, distance), _width(lengths + reach, distance)
+    parts = []
+    for width in _WIDTHS:
+        rows = np.flatnonzero((narrowest <= width) & (width <= widest) & (lengths >= max(width, 1)))
+        places = [(distance, lengths[rows] - width)]
+        for segment in range(distance if width else 0):
+            shifts = range(-segment, segment + 1) if left else [0]
+            places += [(segment, np.full(len(rows), segment * (width + 1) + shift)) for shift in shifts]
+        for segment, starts in places:
+            fits = starts + width <= lengths[rows]
+            codes = Codes.of_slices(texts, rows[fits], starts[fits], starts[fits] + width)
+            parts.append(Codes(codes.rows, combined(codes.values, segment)))
+    entries = Codes(*map(np.concatenate, zip(*parts, strict=True)))
+    return entries.take(np.argsort(entries.rows, kind="stable"))
+
+
+def segment_entries(distance: int) -> float:
+    """About how many codes a left and a right row have between them."""
+    return 1.4 * (distance * distance + 1) + distance + 1
+
+
+def _width(lengths: np.ndarray, distance: int) -> np.ndarray:
+    room = np.clip((lengths - distance) // (distance + 1), 0, _WIDTHS[-1])
+    return np.array([max(width for width in _WIDTHS if width <= n) for n in range(_WIDTHS[-1] + 1)])[room]

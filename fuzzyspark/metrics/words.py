@@ -1,0 +1,166 @@
+"""rapidfuzz's ratios that forgive the order of words, extra words or extra text."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any, ClassVar
+
+import numpy as np
+from rapidfuzz import fuzz
+
+from fuzzyspark.kernels.need import EPSILON, MEAN, WINDOW
+from fuzzyspark.kernels.sparse import Vectors
+from fuzzyspark.metrics.base import (
+    CharacterProbe,
+    LimitMap,
+    Metric,
+    Probe,
+    Scores,
+    VectorProbe,
+    score_pairs,
+    unchanged,
+)
+from fuzzyspark.text.rarity import Rarity
+from fuzzyspark.text.terms import WORDS
+from fuzzyspark.text.texts import Texts, owners_of
+
+
+class Wordings:
+    """One side's strings in each arrangement that these metrics compare, made when first needed."""
+
+    def __init__(self, written: Texts) -> None:
+        self.written = written
+
+    @cached_property
+    def sorted(self) -> Texts:
+        return Texts([" ".join(sorted(text.split())) for text in self.written.strings.tolist()])
+
+    @cached_property
+    def distinct(self) -> Texts:
+        return Texts([" ".join(sorted(set(text.split()))) for text in self.written.strings.tolist()])
+
+    @cached_property
+    def reordered(self) -> np.ndarray:
+        return self.sorted.strings != self.written.strings
+
+    @property
+    def single_spaced(self) -> bool:
+        """Whether sorting the words kept every character: no tab became a space, and no space was lost."""
+        written, spaces = self.written.points, np.count_nonzero(self.sorted.points == ord(" "))
+        return len(written) == len(self.sorted.points) and np.count_nonzero(written == ord(" ")) == spaces
+
+    @cached_property
+    def shares(self) -> Vectors:
+        """The share of the distinct words' length that each one has, counting a space with each."""
+        words = WORDS.count(self.written)
+        owners, sizes = owners_of(words.offsets), words.lengths + 1.0
+        return Vectors(words.offsets, words.hashes, sizes / np.bincount(owners, sizes)[owners])
+
+    @property
+    def members(self) -> Vectors:
+        return self.shares._replace(weights=np.ones_like(self.shares.weights))
+
+
+class WordMetric(Metric):
+    footprint = 1.5
+    scorer: ClassVar[Any]
+
+    def prepare(self, texts: Texts, rarity: Rarity | None) -> Wordings:
+        return Wordings(texts)
+
+    def score(
+        self, left: Wordings, right: Wordings, i: np.ndarray, j: np.ndarray, cutoff: np.ndarray
+    ) -> Scores:
+        return Scores(score_pairs(type(self).scorer, left.written, right.written, i, j) / 100)
+
+
+class TokenSort(WordMetric):
+    """`indel` of the sorted words. They are sorted once for each string, not once for each pair."""
+
+    name: str = "token_sort"
+
+    def score(
+        self, left: Wordings, right: Wordings, i: np.ndarray, j: np.ndarray, cutoff: np.ndarray
+    ) -> Scores:
+        return Scores(score_pairs(fuzz.ratio, left.sorted, right.sorted, i, j) / 100)
+
+    def probes(self, left: Wordings, right: Wordings) -> Sequence[Probe]:
+        return [CharacterProbe(MEAN, (left.sorted,), (right.sorted,))]
+
+
+class AnyOrder(TokenSort):
+    """The higher of `indel` and `token_sort`."""
+
+    name: str = "any_order"
+
+    def score(
+        self, left: Wordings, right: Wordings, i: np.ndarray, j: np.ndarray, cutoff: np.ndarray
+    ) -> Scores:
+        similarity = score_pairs(fuzz.ratio, left.written, right.written, i, j) / 100
+        moved = np.flatnonzero(left.reordered[i] | right.reordered[j])
+        by_words = super().score(left, right, i[moved], j[moved], cutoff[moved]).similarity
+        similarity[moved] = np.maximum(similarity[moved], by_words)
+        return Scores(similarity)
+
+    def probes(self, left: Wordings, right: Wordings) -> Sequence[Probe]:
+        if all(side.single_spaced for side in (left, right)):
+            return [CharacterProbe(MEAN, (left.written, left.sorted), (right.written, right.sorted))]
+        return [CharacterProbe(MEAN, (left.written,), (right.written,)), *super().probes(left, right)]
+
+
+class TokenSet(WordMetric):
+    name: str = "token_set"
+    scorer = fuzz.token_set_ratio
+
+    def probes(self, left: Wordings, right: Wordings) -> Sequence[Probe]:
+        return _token_set_probes(left, right, 1)
+
+
+class Partial(WordMetric):
+    name: str = "partial"
+    scorer = fuzz.partial_ratio
+
+    def probes(self, left: Wordings, right: Wordings) -> Sequence[Probe]:
+        return [CharacterProbe(WINDOW, (left.written,), (right.written,), _part(1))]
+
+
+class WRatio(WordMetric):
+    """The highest of several scaled ratios, so its probes are theirs together."""
+
+    name: str = "wratio"
+    scorer = fuzz.WRatio
+    default_threshold = 0.9
+
+    def probes(self, left: Wordings, right: Wordings) -> Sequence[Probe]:
+        words, part = 0.95, 0.9
+        return [
+            CharacterProbe(MEAN, (left.written,), (right.written,), unchanged),
+            CharacterProbe(MEAN, (left.sorted,), (right.sorted,), _scaled(words)),
+            *_token_set_probes(left, right, words),
+            CharacterProbe(WINDOW, (left.written,), (right.written,), _part(part)),
+            CharacterProbe(WINDOW, (left.sorted,), (right.sorted,), _part(words * part)),
+            CharacterProbe(WINDOW, (left.distinct,), (right.distinct,), _part(words * part)),
+            VectorProbe(  # one shared word scores words * part
+                left.shares,
+                right.members,
+                lambda t: np.where(t <= words * part + EPSILON, EPSILON, 2.0),
+                (1, 0),
+            ),
+        ]
+
+
+def _token_set_probes(left: Wordings, right: Wordings, scale: float) -> list[Probe]:
+    """The score is `indel` of the distinct words in some order, or of one side against the shared words."""
+    return [
+        CharacterProbe(MEAN, (left.distinct,), (right.distinct,), _scaled(scale), ordered=False),
+        VectorProbe(left.shares, right.members, _part(scale), (1, 0)),
+        VectorProbe(left.members, right.shares, _part(scale), (0, 1)),
+    ]
+
+
+def _scaled(scale: float) -> LimitMap:
+    return lambda similarity: similarity / scale
+
+
+def _part(scale: float) -> LimitMap:
+    """A string of length a has `indel` t with a text of c shared characters only if c >= a * t / (2 - t)."""
+    return lambda similarity: similarity / (2 * scale - similarity)

@@ -1,0 +1,117 @@
+"""Cutting the work into tiles: small buckets of blocks are packed together, large ones become a grid."""
+
+import heapq
+from dataclasses import dataclass
+from math import ceil
+from typing import NamedTuple
+
+import numpy as np
+
+TILE_LOAD = 16_000_000
+"""The most that one side of a tile may hold, in characters of a plain edit metric."""
+SMALLEST_WORK = 3e6
+"""Less work than this, in nanoseconds, is not worth another task."""
+_KEY_NS = 1500
+_PAIR_NS = 0.05
+_TOP_PAIR_NS = 0.5
+"""A search for the best matches goes down to loose limits, the more so the fewer right keys it sees."""
+
+
+class Sizes(NamedTuple):
+    """One side's distinct keys and their load, for each bucket."""
+
+    keys: np.ndarray
+    load: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    """Bucket `b` has the tiles from `first[b]` on, as a grid of `rows[b]` left by `columns[b]` right parts.
+
+    A left key goes to one row of its bucket's grid and a right key to one column, so they meet exactly once.
+    """
+
+    first: np.ndarray
+    rows: np.ndarray
+    columns: np.ndarray
+    tiles: int
+    shuffled: float
+    """About how many keys are sent to tiles, counting each copy."""
+
+    def owns(self, tile: int, buckets: np.ndarray) -> np.ndarray:
+        return ((self.first <= tile) & (tile < self.first + self.rows * self.columns))[buckets]
+
+
+def lay_out(left: Sizes, right: Sizes, cores: int, *, top: bool = False) -> Layout:
+    """Tiles of about equal work that fit a worker's memory, and enough of them for every core."""
+    work = (left.keys + right.keys) * _KEY_NS + left.keys * right.keys * (_TOP_PAIR_NS if top else _PAIR_NS)
+    share = work / max(work.sum() / cores, SMALLEST_WORK)
+    fullness = np.maximum(left.load, right.load) / TILE_LOAD
+    large = (share > 1.25) | (fullness > 1)
+    first, rows, columns = np.zeros(len(work), np.int64), *np.ones((2, len(work)), np.int64)
+    tiles = 0
+    for b in np.flatnonzero(large)[np.argsort(-work[large], kind="stable")]:
+        sides = [Sizes(side.keys[b], side.load[b]) for side in (left, right)]
+        rows[b], columns[b] = _grid(*sides, max(1, round(share[b])), top)
+        first[b] = tiles
+        tiles += int(rows[b] * columns[b])
+    if not large.all():
+        packed = _packed(np.maximum(share, fullness)[~large], cores)
+        first[~large] = tiles + packed
+        tiles += int(packed.max()) + 1
+    return Layout(first, rows, columns, tiles, float(left.keys @ columns + right.keys @ rows))
+
+
+def _grid(left: Sizes, right: Sizes, cores: int, top: bool) -> tuple[int, int]:
+    """The rows and columns that finish one bucket soonest on its share of the cores."""
+    fewest_rows, fewest_columns = (max(1, ceil(side.load / TILE_LOAD)) for side in (left, right))
+
+    def time(grid: tuple[int, int]) -> float:
+        a, b = left.keys / grid[0], right.keys / grid[1]
+        pair = _TOP_PAIR_NS * grid[1] ** 0.5 if top else _PAIR_NS
+        return float(ceil(grid[0] * grid[1] / cores) * ((a + b) * _KEY_NS + a * b * pair))
+
+    grids = []
+    for columns in range(fewest_columns, max(fewest_columns + 1, cores) + 1):
+        waves = ceil(fewest_rows * columns / cores)
+        grids.append((waves * cores // columns, columns))
+    return min(grids, key=time)
+
+
+def _packed(weights: np.ndarray, cores: int) -> np.ndarray:
+    """A tile for each bucket: heaviest first, each to the emptiest tile. A full tile weighs 1."""
+    count = max(1, ceil(weights.sum() - 0.1))
+    if count > cores:
+        count = ceil(count / cores) * cores
+    tiles, placed = [(0.0, tile) for tile in range(count)], np.zeros(len(weights), np.int64)
+    for b in np.argsort(-weights, kind="stable"):
+        weight, placed[b] = tiles[0]
+        heapq.heapreplace(tiles, (weight + weights[b] + 1e-9, tiles[0][1]))
+    return placed
+
+
+def labels(tiles: int) -> np.ndarray:
+    """For each tile, an int32 that Spark's hash partitioning sends to the partition of that number.
+
+    Hashing the tiles' own numbers would leave about a third of the partitions empty and double up others.
+    """
+    found, start = np.full(tiles, -1), 0
+    while (found < 0).any():
+        tried = np.arange(start, start + 4 * tiles, dtype=np.uint32)
+        partitions = _murmur3(tried).view(np.int32) % tiles
+        found[partitions] = np.where(found[partitions] < 0, tried, found[partitions])
+        start += 4 * tiles
+    return found
+
+
+def _murmur3(values: np.ndarray) -> np.ndarray:
+    """Spark's `hash` of an int: the 32-bit MurmurHash3 of its four bytes, with seed 42."""
+    u = np.uint32
+
+    def rotated(x: np.ndarray, by: int) -> np.ndarray:
+        return x << u(by) | x >> u(32 - by)
+
+    h = rotated(u(42) ^ rotated(values * u(0xCC9E2D51), 15) * u(0x1B873593), 13) * u(5) + u(0xE6546B64) ^ u(4)
+    h = (h ^ h >> u(16)) * u(0x85EBCA6B)
+    h = (h ^ h >> u(13)) * u(0xC2B2AE35)
+    return h ^ h >> u(16)

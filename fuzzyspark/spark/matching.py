@@ -1,0 +1,66 @@
+"""From two tables to the pairs of their keys that match: the part that join, group and estimate share."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from math import ceil
+
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from fuzzyspark.core.plan import Plan
+from fuzzyspark.spark.blocks import Tiling, routed, tiling
+from fuzzyspark.spark.rarity import rarities
+from fuzzyspark.spark.sides import Source
+from fuzzyspark.spark.survey import Survey, exact_bucket, survey
+from fuzzyspark.spark.tiles import TileTask
+
+_ROWS_PER_PARTITION = 1_000_000
+
+
+@dataclass(frozen=True)
+class Matching:
+    plan: Plan
+    left: Source
+    right: Source
+    survey: Survey
+
+    @classmethod
+    def of(cls, plan: Plan, left: Source, right: Source) -> "Matching":
+        """Runs the survey."""
+        return cls(plan, left, right, survey(plan, [left, right]))
+
+    @cached_property
+    def partitions(self) -> int:
+        """Of every shuffle by key. They all agree, so that each table is shuffled once."""
+        cores, rows = self.survey.cores, max(self.survey.rows.values())
+        return cores * max(1, ceil(rows / _ROWS_PER_PARTITION / cores))
+
+    @cached_property
+    def tiling(self) -> Tiling:
+        return tiling(self.plan, [self.left, self.right], self.survey)
+
+    @cached_property
+    def left_rows(self) -> DataFrame:
+        """The left table's columns under their aliases, and `left_key`."""
+        return self.left.read_once(self.partitions, left_bucket=exact_bucket(self.plan, self.left))
+
+    @cached_property
+    def right_rows(self) -> DataFrame:
+        return self.right.read_once(self.partitions, right_bucket=exact_bucket(self.plan, self.right))
+
+    def pairs(self, *, ordered: bool = False, details: bool = False) -> DataFrame:
+        """Each matching pair of keys once; `TileTask` describes the columns."""
+        sides = []
+        for source, rows in ((self.left, self.left_rows), (self.right, self.right_rows)):
+            keys = rows.select(
+                F.col(source.key_name).alias("key"), F.col(f"{source.side}_bucket").alias("bucket")
+            )
+            sides.append(routed(keys.distinct(), self.plan, source, self.tiling))
+        return TileTask(self._weighed_plan(), self.tiling, ordered, details).run(sides[0].union(sides[1]))
+
+    def _weighed_plan(self) -> Plan:
+        """A tile that gets every right key counts terms itself. Otherwise they are counted beforehand."""
+        layout = self.tiling.layout
+        if self.plan.rarities is not None or (len(layout.first) == 1 and layout.columns[0] == 1):
+            return self.plan
+        return replace(self.plan, rarities=rarities(self.plan, self.right, self.partitions))

@@ -1,0 +1,107 @@
+"""Finding the columns that the options name, and checking their types."""
+
+from collections.abc import Iterator, Mapping
+
+from pyspark.sql import DataFrame
+from pyspark.sql import types as T
+
+from fuzzyspark.core.plan import Plan
+from fuzzyspark.errors import ConfigError, unknown
+from fuzzyspark.spec.base import SIDES, Input, Side
+
+_TEXT = (T.StringType, T.CharType, T.VarcharType)
+_TIMES = (T.DateType, T.TimestampType, T.TimestampNTZType)
+_NEEDS = {
+    "text": (_TEXT, 'text: cast it with .cast("string"), or compare it with Exact, Number or Date'),
+    "number": ((T.NumericType,), 'a number: cast it with .cast("double")'),
+    "time": (_TIMES, "a date or timestamp: convert it with to_date or to_timestamp"),
+}
+
+
+def position(columns: list[str], name: str, side: Side) -> int:
+    """Where a column is. Names are literal; letter case matters only between columns that differ in it."""
+    found = [n for n, each in enumerate(columns) if each == name]
+    found = found or [n for n, each in enumerate(columns) if each.lower() == name.lower()]
+    if not found:
+        raise ConfigError(unknown(f"{side} column", name, columns))
+    if len(found) > 1:
+        raise ConfigError(f"the {side} table has {len(found)} columns named {name!r}: rename or drop one")
+    return found[0]
+
+
+def type_of(schema: T.StructType, name: str, side: Side) -> T.DataType:
+    return schema[position(schema.names, name, side)].dataType
+
+
+def check_frame(frame: object, argument: str) -> None:
+    if not hasattr(frame, "sparkSession"):
+        raise ConfigError(
+            f"{argument} must be a Spark DataFrame, not {type(frame).__name__}: see spark.createDataFrame"
+        )
+    if getattr(frame, "isStreaming", False):
+        raise ConfigError(f"{argument} is a stream: match each of its batches, inside foreachBatch")
+
+
+def column_problems(plan: Plan, schemas: Mapping[Side, T.StructType], right_columns: list[str]) -> list[str]:
+    """Every mistake in the plan's columns, and in some further right columns."""
+    problems = [problem for each in plan.inputs for problem in _input_problems(each, schemas)]
+    for name in right_columns:
+        try:
+            position(schemas["right"].names, name, "right")
+        except ConfigError as error:
+            problems += error.problems
+    return list(dict.fromkeys(problems))
+
+
+def _input_problems(column: Input, schemas: Mapping[Side, T.StructType]) -> Iterator[str]:
+    types = []
+    for side in SIDES:
+        name = getattr(column, side)
+        try:
+            dtype = type_of(schemas[side], name, side)
+        except ConfigError as error:
+            yield from error.problems
+            continue
+        accepted, wanted = _NEEDS.get(column.encoding, ((T.DataType,), ""))
+        if not isinstance(dtype, (*accepted, T.NullType)):
+            yield f"{side} column {name!r} is {dtype.simpleString()}, but must be {wanted}"
+        elif column.encoding == "any" and not sortable(dtype, collated=True):
+            yield f"{side} column {name!r} is {dtype.simpleString()}, which has no equality: use a part"
+        elif not isinstance(dtype, T.NullType):
+            types.append(dtype)
+    if len(types) == 2 and _family(types[0]) != _family(types[1]):
+        yield (
+            f"left column {column.left!r} is {types[0].simpleString()} and right column {column.right!r} is "
+            f"{types[1].simpleString()}: cast one of them, so that their values can be equal"
+        )
+
+
+def _family(dtype: T.DataType) -> str:
+    known = (name for name, (accepted, _) in _NEEDS.items() if isinstance(dtype, accepted))
+    return next(known, dtype.simpleString())
+
+
+def is_text(dtype: T.DataType) -> bool:
+    return isinstance(dtype, _TEXT)
+
+
+def sortable(dtype: T.DataType, *, collated: bool = False) -> bool:
+    """Whether Spark can order values of a type, and unless `collated`, tells all different strings apart."""
+    if isinstance(dtype, T.ArrayType):
+        return sortable(dtype.elementType, collated=collated)
+    if isinstance(dtype, T.StructType):
+        return all(sortable(field.dataType, collated=collated) for field in dtype)
+    if is_text(dtype):
+        return collated or getattr(dtype, "collation", None) in (None, "UTF8_BINARY")
+    return isinstance(
+        dtype, (T.NumericType, T.BooleanType, T.BinaryType, T.DayTimeIntervalType, T.NullType, *_TIMES)
+    )
+
+
+def renamed(frame: DataFrame, side: Side) -> DataFrame:
+    """The frame with plain, distinct column names: l0, l1, ... or r0, r1, ..."""
+    return frame.toDF(*(alias(side, n) for n in range(len(frame.columns))))
+
+
+def alias(side: Side, n: int) -> str:
+    return f"{side[0]}{n}"

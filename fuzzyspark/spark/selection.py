@@ -1,0 +1,66 @@
+"""Ranking each left key's matches across tiles, and keeping the best."""
+
+from pyspark.sql import Column, DataFrame, Window
+from pyspark.sql import functions as F
+
+from fuzzyspark.core.confidence import confidence
+from fuzzyspark.spark.matching import Matching
+from fuzzyspark.spark.sides import Source, merge_join
+from fuzzyspark.spec.lists import Preference
+from fuzzyspark.spec.options import JoinOptions
+
+
+def numbered(rows: DataFrame, source: Source, prefer: tuple[Preference, ...] = ()) -> DataFrame:
+    """Adds `left_copy` or `right_copy`: 1, 2, ... among the rows that share a key, the preferred first.
+
+    With the key it identifies a row, in the same way on every run: rows that tie are alike in every column.
+    """
+    order = Window.partitionBy(source.key_name).orderBy(*source.preferred(prefer), *source.content_order())
+    return rows.withColumn(f"{source.side}_copy", F.row_number().over(order))
+
+
+def best_first(right: Source, prefer: tuple[Preference, ...]) -> list[Column]:
+    """The order of matches, down to the right key."""
+    scores = [F.desc(name) for name in ("merit", "weight", "closeness")]
+    return [*scores, *right.preferred(prefer), F.desc("identical"), F.asc("right_key")]
+
+
+def confidence_against(rival: Column) -> Column:
+    """The confidence of a match whose best rival has this similarity, or null for none."""
+
+    def clip(value: Column, low: float, high: float) -> Column:
+        return F.greatest(F.lit(float(low)), F.least(F.lit(float(high)), value))
+
+    return F.round(confidence(F.col("similarity"), F.coalesce(rival, F.lit(-1.0)), clip), 12)
+
+
+def ranked(matching: Matching, pairs: DataFrame, right_rows: DataFrame, options: JoinOptions) -> DataFrame:
+    """The pairs with their numbered right rows, `rank` and `confidence`, down to the rank that is kept."""
+    top, right = matching.plan.top, matching.right
+    if top and options.ties != "all":
+        right_rows = right_rows.where(F.col("right_copy") <= top.places)
+    matches = merge_join(
+        pairs.repartition(matching.partitions, "right_key"), right_rows, "right_key", "inner"
+    )
+    matches = matches.repartition(matching.partitions, "left_key")
+
+    rivals = Window.partitionBy("left_key", *([right.fields[-1]] if options.keep_per is not None else []))
+    order = rivals.orderBy(*best_first(right, options.prefer), "right_copy")
+    place = F.row_number().over(order)
+    rival = F.when(place == 1, F.lead("similarity").over(order)).otherwise(F.first("similarity").over(order))
+    rank = F.rank().over(rivals.orderBy(F.desc("merit"))) if options.ties == "all" else place
+    matches = matches.withColumns({"rank": rank, "confidence": confidence_against(rival)})
+    return matches.where(F.col("rank") <= top.k) if top else matches
+
+
+def concatenated(matching: Matching, matches: DataFrame, options: JoinOptions) -> DataFrame:
+    """One row for each left key: the right values joined, best first, and the best match's scores."""
+    right = matching.right
+    order = Window.partitionBy("left_key").orderBy(*best_first(right, options.prefer), "right_copy")
+    matches = matches.withColumn("place", F.row_number().over(order))
+    joined = []
+    for name in right.aliases:
+        values = F.sort_array(F.collect_list(F.struct("place", F.col(name).cast("string").alias("value"))))
+        joined.append(F.array_join(values["value"], options.concat or "", "").alias(name))
+    others = [name for name in matches.columns if name not in ("left_key", *right.aliases)]
+    return matches.groupBy("left_key").agg(*joined, *(F.min_by(name, "place").alias(name) for name in others))

@@ -1,0 +1,51 @@
+"""How rare each term is among the distinct reference values."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from fuzzyspark.text.terms import Cutter
+from fuzzyspark.text.texts import Texts
+
+MAX_TERMS = 1_000_000
+"""Terms beyond this many of the commonest count as seen once, which bounds the table at any data size."""
+
+
+@dataclass(frozen=True, eq=False)
+class Rarity:
+    """For each term, the number of values that have it. A term that is not listed counts as seen once."""
+
+    values: int
+    keys: np.ndarray
+    counts: np.ndarray
+
+    @classmethod
+    def of(cls, texts: Texts, cutters: Sequence[Cutter]) -> "Rarity":
+        """Count in memory. `texts` has one normalised string for each distinct reference value."""
+        keys, counts = count_terms(texts, cutters)
+        kept = np.lexsort((keys, -counts))[: min(MAX_TERMS, np.count_nonzero(counts > 1))]
+        return cls(int(np.count_nonzero(texts.lengths)), keys[kept], counts[kept])
+
+    def count(self, cutter: Cutter, hashes: np.ndarray) -> np.ndarray:
+        return np.append(self.counts, 1)[self._places(cutter, hashes)]
+
+    def idf(self, cutter: Cutter, hashes: np.ndarray) -> np.ndarray:
+        """1 + ln((1 + values) / (1 + count)) for each term."""
+        table = 1 + np.log((1 + max(self.values, 1)) / (1 + np.append(self.counts, 1)))
+        return table[self._places(cutter, hashes)]
+
+    def _places(self, cutter: Cutter, hashes: np.ndarray) -> np.ndarray:
+        return pd.Index(self.keys).get_indexer(_keys(cutter, hashes))
+
+
+def count_terms(texts: Texts, cutters: Sequence[Cutter]) -> tuple[np.ndarray, np.ndarray]:
+    """The key of every term, and how many of the strings have it."""
+    places, keys = pd.factorize(np.concatenate([_keys(each, each.count(texts).hashes) for each in cutters]))
+    return keys, np.bincount(places, minlength=len(keys))
+
+
+def _keys(cutter: Cutter, hashes: np.ndarray) -> np.ndarray:
+    """Keeps the word "inc" apart from the 3-gram "inc"."""
+    return hashes ^ (cutter.q * 4 + cutter.by_word * 2 + cutter.padded)
