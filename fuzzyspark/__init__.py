@@ -1,5 +1,6 @@
 """Fuzzy joins for Apache Spark that return exactly what brute force would."""
 
+from fuzzyspark.api.columns import normalize, phonetic, register, similarity
 from fuzzyspark.api.join import fuzzy_join
 from fuzzyspark.errors import CheckFailed, ConfigError, DataError, FuzzySparkError
 from fuzzyspark.metrics.sets import Cosine, Jaccard, TfIdf
@@ -7,7 +8,9 @@ from fuzzyspark.spec.blocking import PhoneticKey, PrefixKey, QGramKey
 from fuzzyspark.spec.conditions import Text
 from fuzzyspark.spec.gates import Different, Exact, Phonetic
 from fuzzyspark.spec.nearness import Date, Geo, Number
+from fuzzyspark.spec.presets import address, company, person, product
 from fuzzyspark.text.normalizer import Normalizer
+from fuzzyspark.text.word_lists import word_list
 
 __all__ = [
     "CheckFailed",
@@ -28,5 +31,14 @@ __all__ = [
     "QGramKey",
     "Text",
     "TfIdf",
+    "address",
+    "company",
     "fuzzy_join",
+    "normalize",
+    "person",
+    "phonetic",
+    "product",
+    "register",
+    "similarity",
+    "word_list",
 ]

@@ -1,4 +1,4 @@
-"""Presets: a `Text` with a metric and a normaliser that fit one kind of value."""
+"""Presets: a `Text` with the `hybrid` metric and a normaliser that fits one kind of value."""
 
 from collections.abc import Callable
 from functools import cache
@@ -11,7 +11,7 @@ from fuzzyspark.text.normalizer import Normalizer
 PRESETS: dict[str, Callable[..., Text]] = {}
 
 
-def _preset(name: str, doc: str, words: dict[str, Any], **defaults: Any) -> Callable[..., Text]:
+def _preset(name: str, doc: str, words: dict[str, Any], numbers: str = "ignore") -> Callable[..., Text]:
     @cache
     def normalizer() -> Normalizer:
         return Normalizer(**words)
@@ -19,9 +19,9 @@ def _preset(name: str, doc: str, words: dict[str, Any], **defaults: Any) -> Call
     def preset(
         left: str, right: str | None = None, *, synonyms: Any = None, stop_words: Any = None, **options: Any
     ) -> Text:
-        chosen = defaults | {"normalize": normalizer()}
-        if options.get("max_distance") is not None:
-            chosen.pop("metric", None)  # `Text` then picks one that counts edits.
+        # With `max_distance`, `Text` picks a metric that counts edits.
+        metric = "hybrid" if options.get("max_distance") is None else None
+        chosen = {"metric": metric, "normalize": normalizer(), "numbers": numbers}
         text = Text(left, right, **chosen | options)
         if not synonyms and not stop_words:
             return text
@@ -44,7 +44,7 @@ person = _preset(
 )
 company = _preset(
     "company",
-    "An organisation's name, without its legal form, and with rare words weighing most.",
+    "An organisation's name, without its legal form, and with initials joined.",
     {
         "ignore": "'",
         "join_initials": True,
@@ -55,13 +55,18 @@ company = _preset(
 )
 address = _preset(
     "address",
-    "A street address, with English street types abbreviated. Its numbers must agree.",
+    "A street address, with English street types spelt out. Its numbers must agree.",
     {"ignore": "'", "synonyms": "address_abbreviations", "stop_words": "address_stop_words"},
     numbers="agree",
 )
 product = _preset(
     "product",
-    "A product's name, with units abbreviated and rare words weighing most. Its numbers must agree.",
-    {"ignore": "'", "synonyms": "product_abbreviations", "stop_words": "product_stop_words"},
+    "A product's name, with units abbreviated. Its numbers must agree.",
+    {
+        "ignore": "'",
+        "split_numbers": True,
+        "synonyms": "product_abbreviations",
+        "stop_words": "product_stop_words",
+    },
     numbers="agree",
 )

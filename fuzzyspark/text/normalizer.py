@@ -1,6 +1,6 @@
 """The normaliser: what is done to a text before it is compared."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from os import PathLike
 from typing import TYPE_CHECKING, Any, Self
@@ -29,11 +29,12 @@ class Normalizer(Model):
         punctuation: turn punctuation into spaces, except where it is part of a word (C++, -5, 3.5).
         delimiters: characters that always separate words.
         ignore: characters that are removed without leaving a space, such as the apostrophe.
+        split_numbers: part numbers from letters, so that 40mg equals 40 mg.
         join_initials: join runs of single letters, so that X.Y.Z. equals XYZ.
         synonyms: `{"NY": "New York"}`, the path of a CSV file of such pairs, or a built-in table's name.
         salutations: remove titles such as Mr and Dr. True, a list of words, or a text file's path.
         stop_words: remove these words. A list, a language, a text file's path, or True for English.
-        suffixes: remove these words from the end only, such as legal forms. A list or a text file's path.
+        suffixes: remove these words from the end only, such as legal forms. Given like `salutations`.
         stem: reduce words to their Snowball stems. A language, or True for English.
         sort_words: put the words in code point order.
         remove_spaces: join the words.
@@ -47,6 +48,7 @@ class Normalizer(Model):
     punctuation: bool = True
     delimiters: str = ""
     ignore: str = ""
+    split_numbers: bool = False
     join_initials: bool = False
     synonyms: tuple[tuple[str, str], ...] = ()
     salutations: tuple[str, ...] = ()
@@ -68,10 +70,7 @@ class Normalizer(Model):
             chunk = list(values[start : start + _CHUNK])
             texts = fold(chunk)
             if steps:
-                split: Any = map(str.split, texts)
-                for step in steps:
-                    split = map(step, split)
-                texts = list(map(" ".join, split))
+                texts = list(map(" ".join, _through(steps, texts)))
             results += texts if all(texts) else map(_unless_erased, texts, chunk)
         return results
 
@@ -108,8 +107,12 @@ class Normalizer(Model):
 
     def _phrases(self, texts: Sequence[str]) -> list[words.Phrase]:
         """Entries of a word list, in the form in which the word steps meet them in a value."""
-        split = map(str.split, self._folder()(texts))
-        return [tuple(words.join_initials(each) if self.join_initials else each) for each in split]
+        return list(map(tuple, _through(self._regroupings().values(), self._folder()(texts))))
+
+    def _regroupings(self) -> dict[str, words.WordStep]:
+        """The steps that move the borders between words. They come before any word list is read."""
+        steps = {"split_numbers": words.split_numbers, "join_initials": words.join_initials}
+        return {name: step for name, step in steps.items() if getattr(self, name)}
 
     @field_validator("delimiters", "ignore", mode="before")
     @classmethod
@@ -152,15 +155,20 @@ class Normalizer(Model):
         return self
 
 
+def _through(steps: Iterable[words.WordStep], texts: Iterable[str]) -> Iterable[list[str]]:
+    split: Iterable[list[str]] = map(str.split, texts)
+    for step in steps:
+        split = map(step, split)
+    return split
+
+
 def _unless_erased(text: str, value: str) -> str:
     return text or " ".join(value.split())
 
 
 @lru_cache(maxsize=32)
 def _word_steps(options: Normalizer) -> dict[str, words.WordStep]:
-    steps: dict[str, words.WordStep] = {}
-    if options.join_initials:
-        steps["join_initials"] = words.join_initials
+    steps = options._regroupings()
     if options.synonyms:
         variants, standards = map(options._phrases, zip(*options.synonyms, strict=True))
         steps["synonyms"] = words.synonym_replacer(zip(variants, standards, strict=True))

@@ -1,5 +1,6 @@
 """The normaliser's steps on words. Each takes the words of one value and returns its new words."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping
 from functools import lru_cache
 from itertools import groupby
@@ -12,6 +13,7 @@ Phrase = tuple[str, ...]
 WordStep = Callable[[list[str]], list[str]]
 
 STEM_LANGUAGES = tuple(sorted(Stemmer.algorithms()))
+_DIGIT_BESIDE_LETTER = re.compile(r"(?<=\d)(?=[^\W\d_])|(?<=[^\W\d_])(?=\d)")
 
 
 class Replacer:
@@ -99,6 +101,12 @@ def _respelt(standard: Phrase, final: Mapping[Phrase, Phrase]) -> Phrase:
     parts = (standard[start:stop] for stop in range(len(standard) + 1) for start in range(stop))
     inner = {part: final[part] for part in parts if final.get(part, standard) != standard}
     return tuple(Replacer(inner)(list(standard)))
+
+
+def split_numbers(words: list[str]) -> list[str]:
+    return [
+        part for word in words for part in ([word] if word.isalpha() else _DIGIT_BESIDE_LETTER.split(word))
+    ]
 
 
 def join_initials(words: list[str]) -> list[str]:

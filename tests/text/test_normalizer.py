@@ -21,6 +21,7 @@ normalizers = st.builds(
         st.booleans(),
     ),
     stop_words=st.sampled_from([False, ["a", "z"]]),
+    split_numbers=st.booleans(),
     suffixes=st.sampled_from([False, ["z", "a z"]]),
     synonyms=st.sampled_from([None, {"5": "a z"}]),
     delimiters=st.sampled_from(["", "+\0"]),

@@ -18,6 +18,7 @@ from tests.text.test_normalizer import normalized
         ("Sri Ram", {"salutations": ["Sri"]}, "ram"),
         ("AG Barr Co. Pty Ltd", {"suffixes": ["ag", "co", "pty ltd"]}, "ag barr"),
         ("Limited Ltd", {"suffixes": True}, "limited"),
+        ("B12 2.5mg", {"split_numbers": True, "synonyms": {"b12": "cobalamin"}}, "cobalamin 2.5 mg"),
         ("Running Shoes", {"stem": True}, "run shoe"),
         ("Chevaux", {"stem": "french"}, "cheval"),
         ("X.Y.Z. Co 1 2 b", {"join_initials": True}, "xyz co 1 2 b"),
