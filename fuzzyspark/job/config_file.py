@@ -82,7 +82,8 @@ def expand_variables(tables: dict[str, Any], secrets: Secrets) -> dict[str, Any]
         if isinstance(value, list):
             return [expand(each, f"{place}[{at}]") for at, each in enumerate(value)]
         if isinstance(value, str):
-            value = _VARIABLE.sub(lambda found: fill(found, place), value)
+            text = _VARIABLE.sub(lambda found: fill(found, place), value)
+            value = _value(place, text) if _VARIABLE.fullmatch(value) else text
         secrets.note_setting(place, str(value))
         return value
 

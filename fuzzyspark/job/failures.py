@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from py4j.protocol import Py4JJavaError
-from pyspark.errors import PySparkException
+from pyspark.errors import PySparkException, PythonException
 
 from fuzzyspark.errors import CheckFailed, ConfigError, DataError, FuzzySparkError
 
@@ -21,6 +21,9 @@ _BAD_DATA = {
     ),
     r"CAST_INVALID_INPUT|CANNOT_PARSE_TIMESTAMP|CAST_OVERFLOW|DIVIDE_BY_ZERO": (
         "a value does not fit a conversion in select or where; try_cast turns such values into nulls"
+    ),
+    r"BatchUpdateException": (
+        "the database refused a value; see its log, and set the column's type in options.createTableColumnTypes"
     ),
     r"CANNOT_READ_FILE_FOOTER|is not a Parquet file|Malformed ORC|Could not read footer": (
         "a file is damaged or has another format; replace it, or set format"
@@ -61,7 +64,15 @@ def blamed_on(place: str, kind: type[FuzzySparkError] = ConfigError) -> Iterator
     except (PySparkException, Py4JJavaError) as error:
         if cause := known_cause(error):
             raise type(cause)(f"{place}: {cause}") from None
+        if failed_in_a_task(error):
+            raise
         raise kind(f"{place}: {_reason(error)}") from None
+
+
+def failed_in_a_task(error: BaseException) -> bool:
+    """Whether the work itself failed, as opposed to Spark refusing to start it."""
+    signs = r"Job aborted|stage failure|SparkContext|\bJob \d+ cancelled|OutOfMemoryError"
+    return isinstance(error, PythonException) or any(re.search(signs, each) for each in _messages(error))
 
 
 def _reason(error: BaseException) -> str:

@@ -163,7 +163,7 @@ def test_outputs_cannot_share_a_place(run):
 
 def test_a_format_without_a_path_is_written_by_name(run):
     failing = numbers(run, 1).select(F.raise_error("the rows were asked for").cast("string"))
-    with pytest.raises(ConfigError, match="the rows were asked for"):
+    with pytest.raises(Exception, match="the rows were asked for"):
         publish(run, failing, format="noop", mode="overwrite")
 
 

@@ -42,6 +42,8 @@ def read_source(run: Run, side: str, source: Source, wanted: Sequence[str] = ())
     with blamed_on(side, DataError if source.path else ConfigError):
         if source.path:
             paths = _existing(run, side, source.path)
+            kind = source.format or format_of(source.path) or _format_inside(side, paths, source)
+            source = source.replace(format=kind)
             frame, rows = _read_files(run, side, paths, source, [*wanted, *source.select])
         elif source.table and not source.url:
             frame = run.spark.read.options(**source.options).table(source.table)
@@ -89,7 +91,7 @@ def _files(paths: Sequence[StoredPath]) -> Iterator[StoredPath]:
 def _read_files(
     run: Run, side: str, paths: Sequence[StoredPath], source: Source, wanted: Sequence[str]
 ) -> tuple[DataFrame, int | None]:
-    kind = source.format or format_of(source.label) or _format_inside(side, paths, source)
+    kind = str(source.format)
     if kind in ("csv", "xlsx"):
         files = list(_files(paths))
         if not files:
@@ -99,8 +101,7 @@ def _read_files(
                 f"{side}: {source.label} keeps a column in its folders' names, which {kind} input would "
                 "lose; use Parquet, or do without the column by a pattern such as folder/*/*.csv"
             )
-        return read_text_tables(run, files, source.replace(format=kind), wanted)
-    source = source.replace(format=kind)
+        return read_text_tables(run, files, source, wanted)
     if hidden := [path for path in paths if is_hidden(path.path.rpartition("/")[2]) and not path.is_folder()]:
         raise DataError(
             f"{side}: Spark skips files whose names start with _ or a dot; rename {hidden[0].path}"

@@ -41,7 +41,9 @@ def _number(mark: str, pattern: re.Pattern[str], text: str) -> str | None:
     text = re.sub(r"^\((.*)\)$|^(.*)-$", r"-\1\2", text)  # as accountants write negative numbers
     if not pattern.fullmatch(text):
         return None
-    return repr(float(re.sub(rf"[^-+\deE{mark}]", "", text).replace(mark, ".")))
+    plain = re.sub(rf"[^-+\deE{mark}]", "", text).replace(mark, ".")
+    # Whole numbers, such as long account numbers, keep digits that a double would lose.
+    return str(int(plain)) if re.fullmatch(r"[-+]?\d{1,38}", plain) else f"{float(plain):.16e}"
 
 
 def date_readings(date_format: str | None) -> dict[str, Reading]:

@@ -1,8 +1,8 @@
-"""Gives `Number`, `Geo` and `Date` conditions typed copies of text columns, leaving the text as it is."""
+"""Gives typed copies of text columns to whatever compares numbers or dates, leaving the text as it is."""
 
 import re
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 
 import pandas as pd
 from pyspark.sql import Column, DataFrame
@@ -10,31 +10,55 @@ from pyspark.sql import functions as F
 
 from fuzzyspark.errors import DataError
 from fuzzyspark.job.places import Source
-from fuzzyspark.job.read.sources import column
+from fuzzyspark.job.read.sources import Input, column
 from fuzzyspark.job.read.spellings import Reading, date_readings, number_readings, tidy
+from fuzzyspark.spec.base import SIDES, Condition, Side
+from fuzzyspark.spec.lists import Preference
 
 HELPER = "__fuzzyspark_"  # starts the name of every column that the job adds for its own use
-_DIFFERS, _HAS_TIME = "~", "T"
+_DIFFERS, _FINE = "~", "."  # flags: the readings disagree; there is a fraction or a time of day
 
 
-def with_typed_columns(
-    frame: DataFrame, source: Source, side: str, conditions: Sequence[Any]
-) -> tuple[DataFrame, list[Any]]:
-    """The frame with the copies added, and the conditions pointed at them."""
-    text_columns = {name for name, kind in frame.dtypes if kind.startswith(("string", "varchar", "char"))}
-    pointed = []
-    for at, condition in enumerate(conditions):
-        names = list(condition.columns(side))
-        for part, name in enumerate(names):
-            if condition.kind in ("number", "geo", "date") and name in text_columns:
-                names[part] = f"{HELPER}{side}_{at}_{part}"
-                frame = frame.withColumn(names[part], parsed(frame, name, condition.kind, source))
-        if names != list(condition.columns(side)):
-            sides = {each: condition.columns(each) for each in ("left", "right")} | {side: tuple(names)}
-            changes = {each: own if len(own) > 1 else own[0] for each, own in sides.items()}
-            condition = condition.replace(**changes, name=condition.name)
-        pointed.append(condition)
-    return frame, pointed
+class _Unreadable(DataError):
+    """A column holds something other than numbers, or than dates."""
+
+
+class TypedColumns:
+    """One side's rows, to which its methods add the copies."""
+
+    def __init__(self, opened: Input, side: Side) -> None:
+        self.frame, self._source, self._side = opened.frame, opened.source, side
+        self._text = {name for name, kind in opened.frame.dtypes if kind.startswith("string")}
+
+    def conditions(self, conditions: Iterable[Condition]) -> tuple[Condition, ...]:
+        """The conditions, with `Number`, `Geo` and `Date` pointed at copies."""
+        return tuple(self._condition(each) for each in conditions)
+
+    def preferences(self, prefer: Iterable[Preference]) -> tuple[Preference, ...]:
+        """`prefer`, with a CSV column of numbers or dates ordered as such: as text, 9 would beat 10."""
+        return tuple(self._preference(each) for each in prefer)
+
+    def _condition(self, condition: Condition) -> Condition:
+        if condition.kind not in ("number", "geo", "date"):
+            return condition
+        sides = {side: condition.columns(side) for side in SIDES}
+        sides[self._side] = tuple(self._copy(name, condition.kind) for name in sides[self._side])
+        changes = {str(side): names if len(names) > 1 else names[0] for side, names in sides.items()}
+        return condition.replace(**changes, name=condition.name)
+
+    def _preference(self, preference: Preference) -> Preference:
+        if self._source.format in ("csv", "xlsx"):
+            for kind in ("number", "date"):
+                with suppress(_Unreadable):
+                    return preference.replace(column=self._copy(preference.column, kind))
+        return preference
+
+    def _copy(self, name: str, kind: str) -> str:
+        if name not in self._text:
+            return name
+        copy = f"{HELPER}{self._side}_{len(self.frame.columns)}"
+        self.frame = self.frame.withColumn(copy, parsed(self.frame, name, kind, self._source))
+        return copy
 
 
 def parsed(frame: DataFrame, name: str, kind: str, source: Source) -> Column:
@@ -43,37 +67,30 @@ def parsed(frame: DataFrame, name: str, kind: str, source: Source) -> Column:
         readings, noun, key = date_readings(source.date_format), "dates", "date_format"
     else:
         readings, noun, key = number_readings(source.decimal, thousands=kind != "geo"), "numbers", "decimal"
-    survey = frame.select(
-        _mapped(name, lambda text: _verdict(text, list(readings.values()))).alias("verdict")
-    )
-    # The verdicts of unreadable values vary with their shapes, so only one of each kind is fetched.
-    kinds = survey.dropna().groupBy(F.substring_index("verdict", ":", 1)).agg(F.min("verdict"))
-    verdicts = dict(row[1].split(":", 1) for row in kinds.collect())
-    fitting = [setting for at, setting in enumerate(readings) if all(str(at) in each for each in verdicts)]
+    survey = frame.select(_mapped(name, lambda text: _verdict(text, readings.values())).alias("verdict"))
+    examples = survey.dropna().groupBy(F.substring_index("verdict", ":", 1)).agg(F.min("verdict"))
+    shapes = dict(row[1].split(":", 1) for row in examples.collect())
+    fitting = [setting for at, setting in enumerate(readings) if all(str(at) in flags for flags in shapes)]
     place = f"{source.label}: the column {name!r}"
-    if unreadable := verdicts.get(""):
-        raise DataError(
-            f"{place} holds values that are not {noun}, shaped like {unreadable!r}. "
+    if "" in shapes:
+        raise _Unreadable(
+            f"{place} holds values that are not {noun}, shaped like {shapes['']!r}. "
             f"Mend them, leave them out with where, or set {key}"
         )
     if not fitting:
-        raise DataError(
-            f"{place} mixes {noun} that need {' with others that need '.join(readings)}; mend them"
-        )
-    if len(fitting) > 1 and (shapes := [shape for each, shape in verdicts.items() if _DIFFERS in each]):
-        raise DataError(f"{place} is ambiguous, with {noun} like {shapes[0]!r}; set {' or '.join(fitting)}")
-    timed = any(_HAS_TIME in each for each in verdicts)
-    return _mapped(name, readings[fitting[0]]).cast(
-        "double" if kind != "date" else "timestamp" if timed else "date"
-    )
+        raise DataError(f"{place} mixes {noun} that need {' with others that need '.join(readings)}")
+    if len(fitting) > 1 and (doubtful := [shape for flags, shape in shapes.items() if _DIFFERS in flags]):
+        raise DataError(f"{place} is ambiguous, with {noun} like {doubtful[0]!r}; set {' or '.join(fitting)}")
+    coarse, fine = ("date", "timestamp") if kind == "date" else ("decimal(38, 0)", "double")
+    return _mapped(name, readings[fitting[0]]).cast(fine if _FINE in "".join(shapes) else coarse)
 
 
-def _verdict(text: str, readings: list[Reading]) -> str:
+def _verdict(text: str, readings: Iterable[Reading]) -> str:
     """Which readings fit and how, then the text's shape, which shows a spelling but no value."""
     results = [reading(text) for reading in readings]
     values = {result for result in results if result}
     flags = "".join(str(at) for at, result in enumerate(results) if result)
-    flags += _DIFFERS * (len(values) > 1) + _HAS_TIME * any("T" in value for value in values)
+    flags += _DIFFERS * (len(values) > 1) + _FINE * any(re.search(r"[^-\d]", value) for value in values)
     return f"{flags}:" + re.sub(r"[^\W\d]", "x", re.sub(r"\d", "9", text[:40]))
 
 

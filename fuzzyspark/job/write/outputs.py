@@ -4,11 +4,10 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from itertools import permutations
 
-from pyspark.errors import AnalysisException, IllegalArgumentException
 from pyspark.sql import DataFrame
 
 from fuzzyspark.errors import ConfigError
-from fuzzyspark.job.failures import blamed_on
+from fuzzyspark.job.failures import blamed_on, failed_in_a_task, known_cause
 from fuzzyspark.job.places import Output
 from fuzzyspark.job.read.sources import Input
 from fuzzyspark.job.run import Run
@@ -53,8 +52,9 @@ class Outputs:
         for key, target in self.targets.items():
             try:
                 target.stage(frames[key])
-            except (AnalysisException, IllegalArgumentException):
-                # The match runs inside the write, so only a refusal of the plan is the output's fault.
+            except Exception as error:
+                if known_cause(error) or failed_in_a_task(error):
+                    raise  # the match runs inside the write, and its failures are not the output's
                 with blamed_on(key):
                     raise
 

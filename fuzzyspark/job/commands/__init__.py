@@ -1,0 +1,1 @@
+"""One module a command: its docstring is the help, beside `add_arguments(parser)` and `execute(args)`."""

@@ -1,0 +1,57 @@
+"""The config of a join."""
+
+from typing import Self
+
+from pydantic import Field, model_validator
+
+from fuzzyspark.errors import ConfigError, unknown
+from fuzzyspark.job.config import Config
+from fuzzyspark.job.places import Output, Source
+from fuzzyspark.model import Model
+from fuzzyspark.spec.options import UNMATCHED, JoinOptions
+
+UNMATCHED_RIGHT = "unmatched_right"
+
+
+class Checks(Model):
+    """What a result must meet to be published."""
+
+    min_match_rate: float | None = Field(default=None, ge=0, le=1)
+    min_recall: float | None = Field(default=None, ge=0, le=1)
+    audit_rows: int | None = Field(default=None, ge=0, le=100_000)
+
+
+class JoinConfig(Config):
+    left: Source
+    right: Source
+    join: JoinOptions
+    output: Output
+    split: dict[str, Output] = Field(default_factory=dict)
+    checks: Checks = Field(default_factory=Checks)
+
+    @model_validator(mode="after")
+    def _parts_agree(self) -> Self:
+        valid = [*(self.join.bands or {}), UNMATCHED, UNMATCHED_RIGHT]
+        problems = [f"split: {unknown('verdict', name, valid)}" for name in self.split if name not in valid]
+        if self.split and self.join.how in ("semi", "anti"):
+            problems.append(f'split does not go with how = "{self.join.how}"; use "inner" or "left"')
+        if UNMATCHED_RIGHT in self.split and self.join.concat is not None:
+            problems.append(f"split.{UNMATCHED_RIGHT} does not go with concat, which merges the right rows")
+        if UNMATCHED_RIGHT in (self.join.bands or {}):
+            problems.append(
+                f"join.bands: {UNMATCHED_RIGHT!r} is the name of a split; name the band otherwise"
+            )
+        if self.checks.min_recall is not None and self.checks.audit_rows == 0:
+            problems.append("checks.min_recall needs the audit, which audit_rows = 0 turns off")
+        if problems:
+            raise ConfigError(*problems)
+        return self
+
+    def outputs(self) -> dict[str, Output]:
+        """Every output by its key. A split takes the main output's mode unless it has its own."""
+        return super().outputs() | {
+            f"split.{name}": output
+            if "mode" in output.model_fields_set
+            else output.replace(mode=self.output.mode)
+            for name, output in self.split.items()
+        }

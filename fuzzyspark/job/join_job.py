@@ -1,0 +1,80 @@
+"""The join job: read, match once, check, publish."""
+
+from typing import Any
+
+from pyspark.sql import DataFrame
+
+from fuzzyspark.errors import CheckFailed
+from fuzzyspark.job.audit import audit_recall, audit_size
+from fuzzyspark.job.join_config import Checks, JoinConfig
+from fuzzyspark.job.join_inputs import read_inputs
+from fuzzyspark.job.matches import Matches
+from fuzzyspark.job.run import Run
+from fuzzyspark.job.summary import Report
+from fuzzyspark.job.write.outputs import Outputs
+
+
+def run_join(run: Run, config: JoinConfig, *, show: int = 0) -> dict[str, Any]:
+    """Run the job and return its summary. `show` is the number of the result's rows to print."""
+    stage = run.progress.stage
+    with Report(run, config) as report:
+        with stage("read"):
+            inputs = read_inputs(run, config)
+            report.check(inputs.opened)
+            outputs = Outputs(run, config.outputs(), inputs.opened)
+            left_rows, right_rows = inputs.count()
+        with stage("plan"):
+            matches = Matches(inputs, config.split)
+        with stage("match"):
+            frames = matches.parts(None if outputs.is_one_folder and not show else run.keep)
+            outputs.stage(frames)
+            report.figures |= matches.figures(left_rows, right_rows)
+        if size := audit_size(config):
+            with stage("audit"):
+                report.figures["audit"] = audit_recall(run, inputs, size)
+        run.progress.say(_in_words(report.figures))
+        _enforce(config.checks, report.figures)
+        if show:
+            _print_rows(frames["output"], show)
+        with stage("publish"):
+            outputs.publish(report.json())
+        for key, output in config.outputs().items():
+            run.progress.say(f"wrote {report.figures['written'][key]:,} rows to {output.label}")
+    return report.content()
+
+
+def _in_words(figures: dict[str, Any]) -> str:
+    rows = figures["rows"]
+    words = (
+        f"{rows['matched']:,} of {rows['left']:,} left rows have a match among {rows['right']:,} right rows"
+    )
+    if audit := figures.get("audit"):
+        words += f"; the audit found {audit['pairs_found']:,} of {audit['true_pairs']:,} true pairs"
+    return words
+
+
+def _enforce(checks: Checks, figures: dict[str, Any]) -> None:
+    rate, recall = figures["match_rate"], figures.get("audit", {}).get("recall")
+    failed = []
+    if checks.min_match_rate and (rate or 0) < checks.min_match_rate:
+        found = "the left side is empty" if rate is None else f"the match rate is {rate:.4g}"
+        failed.append(f"{found}, and min_match_rate is {checks.min_match_rate}")
+    if checks.min_recall and recall is not None and recall < checks.min_recall:
+        failed.append(f"the audit's recall is {recall:.4g}, and min_recall is {checks.min_recall}")
+    if failed:
+        raise CheckFailed(f"{'; '.join(failed)}. Nothing was published")
+
+
+def _print_rows(frame: DataFrame, count: int) -> None:
+    from rich import box, console, table, text  # slow to import, and scheduled runs never need it
+
+    def cell(value: Any) -> text.Text:
+        shown = "" if value is None else f"{value:.3f}" if isinstance(value, float) else str(value)
+        return text.Text("".join(each if each.isprintable() else " " for each in shown))
+
+    grid = table.Table(*(table.Column(cell(name)) for name in frame.columns), box=box.SIMPLE_HEAD)
+    for row in sorted(frame.take(count), key=lambda row: [str(value) for value in row]):
+        grid.add_row(*map(cell, row))
+    screen = console.Console()
+    screen.width = screen.width if screen.is_terminal else 1000
+    screen.print(grid)

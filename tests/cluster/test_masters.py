@@ -1,0 +1,77 @@
+"""The whole process, under each kind of master."""
+
+import json
+import os
+import pty
+import subprocess
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+
+from tests.cluster.conftest import (
+    FUZZYSPARK,
+    ROOT,
+    SPARK_HOME,
+    environment,
+    execute,
+    free_port,
+    write_job,
+    written_pairs,
+)
+
+QUICK_JVM = "-XX:TieredStopAtLevel=1"
+
+
+def test_spark_submit_to_a_local_cluster():
+    expected = write_job(300)
+    execute(
+        *[SPARK_HOME / "bin/spark-submit", "--master", "local-cluster[2,1,1024]"],
+        *["--driver-java-options", QUICK_JVM, "--conf", f"spark.executor.extraJavaOptions={QUICK_JVM}"],
+        *["--conf", "spark.ui.enabled=false", "--conf", "spark.sql.shuffle.partitions=2"],
+        *[ROOT / "jobs/fuzzy_join.py", "--config", "job.toml"],
+        SPARK_HOME=SPARK_HOME,
+        SPARK_LOCAL_HOSTNAME="127.0.0.1",
+        SPARK_WORKER_DIR=Path("work").absolute(),
+        PYSPARK_PYTHON=sys.executable,
+    )
+    assert written_pairs() == expected
+
+
+def test_spark_connect():
+    expected = write_job(300)
+    settings = {
+        "remote": "local[2]",
+        "connect.grpc.binding.address": "127.0.0.1",
+        "connect.grpc.binding.port": free_port(),
+        "ui.enabled": "false",
+        "sql.shuffle.partitions": 2,
+    }
+    arguments = [f"--set=spark.{key}={value}" for key, value in settings.items()]
+    if not list(SPARK_HOME.glob("jars/spark-connect_*")):
+        pytest.skip("this pyspark ships no Connect server")
+    execute(
+        *FUZZYSPARK, "run", "job.toml", *arguments, PYSPARK_PYTHON=sys.executable, JAVA_TOOL_OPTIONS=QUICK_JVM
+    )
+    assert written_pairs() == expected
+    assert json.loads(Path("summary.json").read_text())["rows"]["pairs"] == len(expected)
+
+
+def test_a_terminal_gets_a_bar_and_a_mistake_no_stack_trace():
+    Path("a.json").write_text('{"name": "Rome"}\n{"name": \n')
+    command = [*FUZZYSPARK, "join", "a.json", "a.json", "--on", "name", "--out", "out"]
+    ours, theirs = pty.openpty()
+    with subprocess.Popen(command, env=environment(TERM="xterm"), stdout=theirs, stderr=theirs) as child:
+        os.close(theirs)
+        shown = b""
+        with suppress(OSError):  # how Linux says that the other end has closed
+            while piece := os.read(ours, 4096):
+                shown += piece
+    os.close(ours)
+    before, _, message = shown.decode().partition("fuzzyspark: error: ")
+    assert child.returncode == 3
+    assert "━" in before
+    assert not any(noise in before for noise in ("WARN", "log4j", "Exception", "log level"))
+    assert "malformed" in message
+    assert len(message.splitlines()) == 1
