@@ -1,6 +1,6 @@
 """How often `hybrid` picks the right reference row, beside TF-IDF and the default metric. Needs no Spark.
 
-    python benchmarks/accuracy.py DATA [--metrics hybrid tfidf] [--each]
+    python benchmarks/accuracy.py DATA [--metrics hybrid sklearn] [--each]
 
 docs/accuracy.md describes the folder DATA and defines the figures.
 """
@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from sklearn.feature_extraction.text import TfidfVectorizer
 
 from fuzzyspark.core.compare import Matches
 from fuzzyspark.core.confidence import confidence
@@ -20,12 +21,14 @@ from fuzzyspark.core.table import tables
 from fuzzyspark.core.tile import match
 from fuzzyspark.spec.conditions import Text
 
-LINKED = {
-    "abt_buy": ["name"],
-    "amazon_google": ["title"],
-    "dblp_acm": ["title", "authors"],
-    "fodors_zagats": ["name", "addr", "phone"],
-}
+LINKED = [
+    ("abt_buy", "name"),
+    ("amazon_google", "title"),
+    ("dblp_acm", "title authors"),
+    ("dblp_acm", "title authors year"),
+    ("fodors_zagats", "name addr phone"),
+]
+BASELINE = "sklearn"
 PRECISION = 0.9
 
 
@@ -42,6 +45,7 @@ class Task(NamedTuple):
         left, right, truth = (pd.read_parquet(folder / f"{name}.parquet") for name in cls._fields)
         left, right = (
             side.set_index("id")[list(columns)]
+            .astype("string")
             .fillna("")
             .agg(" ".join, axis=1)
             .sample(frac=1, random_state=0)
@@ -55,19 +59,32 @@ class Task(NamedTuple):
         return Task(self.left, right, self.truth[self.truth.right_id.isin(right.index)])
 
 
+def baseline_pairs(left: np.ndarray, right: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each left text's two best right ones by scikit-learn's TF-IDF of 3-grams, best first."""
+    vectorizer = TfidfVectorizer(analyzer="char_wb", ngram_range=(3, 3)).fit([*left, *right])
+    cosines = (vectorizer.transform(left) @ vectorizer.transform(right).T).toarray()
+    i, j = np.repeat(np.arange(len(left)), 2), np.argsort(-cosines, kind="stable")[:, :2].ravel()
+    return i, j, cosines[i, j]
+
+
+def metric_pairs(
+    left: np.ndarray, right: np.ndarray, metric: str
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each left text's best right one and any close rival, best first, as the join finds them."""
+    plan = Plan((Text("text", metric=metric),), top=Top(1))
+    found = Matches.joined(list(match(*tables(plan, [left], [right]))))
+    return found.i, found.j, found.similarity
+
+
 def best_matches(task: Task, metric: str) -> pd.DataFrame:
     """Each left row's best match: its `similarity` and `confidence`, and whether it is `true`."""
     reference = task.right.drop_duplicates()
-    plan = Plan((Text("text", metric=metric),), top=Top(1))
-    found = Matches.joined(list(match(*tables(plan, [task.left.to_numpy()], [reference.to_numpy()]))))
+    texts = task.left.to_numpy(), reference.to_numpy()
+    i, j, similarity = baseline_pairs(*texts) if metric == BASELINE else metric_pairs(*texts, metric)
     pairs = pd.DataFrame(
-        {
-            "left_id": task.left.index[found.i],
-            "right_id": reference.index[found.j],
-            "similarity": found.similarity,
-        }
+        {"left_id": task.left.index[i], "right_id": reference.index[j], "similarity": similarity}
     )
-    rows = pairs.groupby("left_id").similarity  # each row's matches come best first
+    rows = pairs.groupby("left_id").similarity
     pairs["confidence"] = confidence(pairs.similarity, rows.shift(-1).fillna(-1), np.clip)
     best = pairs.drop_duplicates("left_id").merge(task.truth.assign(true=True), how="left")
     return best.assign(true=best.true.notna())
@@ -89,7 +106,8 @@ def lookup_figures(task: Task, metric: str) -> dict[str, float]:
 
 
 def linking_figures(task: Task, metric: str) -> dict[str, float]:
-    best, figures = best_matches(task, metric), {}
+    best = best_matches(task, metric)
+    figures: dict[str, float] = {}
     for by in ("similarity", "confidence"):
         true, kept = sweep(best, by)
         f1 = 2 * true / (kept + len(task.truth))
@@ -106,7 +124,7 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("data", type=Path, help="the folder that holds autofj/ and linked/")
-    parser.add_argument("--metrics", nargs="+", default=["hybrid", "tfidf", "any_order"])
+    parser.add_argument("--metrics", nargs="+", default=["hybrid", BASELINE, "tfidf", "any_order"])
     parser.add_argument("--each", action="store_true", help="show every AutoFJ set as well as the mean")
     arguments = parser.parse_args()
     whole = {
@@ -129,8 +147,11 @@ def main() -> None:
             show(f"AutoFJ, {title}", table)
         show(f"AutoFJ, {title}: mean of {len(tasks)} sets", table.groupby(level=1, sort=False).mean())
 
-    folders = {name: arguments.data / "linked" / name for name in LINKED}
-    linked = {name: Task.read(folder, LINKED[name]) for name, folder in folders.items() if folder.exists()}
+    linked = {
+        f"{name} ({columns})": Task.read(folder, columns.split())
+        for name, columns in LINKED
+        if (folder := arguments.data / "linked" / name).exists()
+    }
     figures = {
         (name, metric): linking_figures(task, metric)
         for name, task in linked.items()

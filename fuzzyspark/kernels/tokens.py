@@ -127,13 +127,13 @@ def _credit_runs(
         if parts.firsts[first] != whole.firsts[token]:
             continue
         word = whole.points[whole.starts[token] : whole.stops[token]]
-        size, credit = _joined(word, parts, first, end), 1.0
-        if size == 0 and whole.letters[token] and 2 <= len(word) <= end - first:
-            size, credit = len(word), ACRONYM
-            for p in range(len(word)):
-                if parts.firsts[first + p] != word[p] or theirs[first - base + p] > 1:
-                    size = 0
-        for q in range(first - base, first - base + size):
+        joined = _joined(word, parts, first, end)
+        initials = len(word) if whole.letters[token] and 2 <= len(word) <= end - first else 0
+        for p in range(initials):
+            if parts.firsts[first + p] != word[p] or theirs[first - base + p] > 1:
+                initials = 0
+        for p in range(max(joined, initials)):
+            credit, q = 1.0 if p < joined else ACRONYM, first - base + p
             mine[offset], theirs[q] = max(mine[offset], credit), max(theirs[q], credit)
 
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fuzzyspark.kernels.need import EPSILON
 from fuzzyspark.kernels.sparse import Vectors
 from fuzzyspark.kernels.tokens import Tokens, align, tokenize
 from fuzzyspark.metrics.base import Metric, Probe, Scores, VectorProbe
@@ -19,10 +20,8 @@ LEFT_SHARE = 0.6
 """A word that the reference value lacks says more against a match than a word that it adds."""
 NUMBER_COST = 0.45
 ORDER_COST = 0.02
-LEAD = 0.1
-"""How far the score may exceed the boosted cosine. The smaller this is, the faster the search."""
-LEAD_FACTOR = 3
-"""The same limit as a factor, so that a score above 0 needs a shared 3-gram."""
+CAP_POWER = 0.75
+"""The score is at most the boosted cosine to this power. The higher it is, the faster the search."""
 BOOST = 4
 """One typo spoils most 3-grams of a short string, so the cosine is boosted by this over the left length."""
 
@@ -61,7 +60,7 @@ class _TokenCutter(Cutter):
 
 
 _TOKENS, _PHRASES = _TokenCutter(), _TokenCutter(2)
-_GRAMS = TfIdf()
+_GRAMS = TfIdf(q=3)
 
 
 def _weights(tokens: Tokens, rarity: Rarity) -> np.ndarray:
@@ -84,6 +83,13 @@ class Prepared(NamedTuple):
     weights: np.ndarray
     boosts: np.ndarray
     most_tokens: int
+
+
+def _aligned(left: Prepared, right: Prepared, i: np.ndarray, j: np.ndarray) -> tuple[np.ndarray, ...]:
+    """For each pair: how well the words agree, the share of conflicting numbers, 1 for another order."""
+    found, scratch = np.empty((4, len(i))), (np.empty(left.most_tokens), np.empty(right.most_tokens))
+    align(left.tokens, left.weights, right.tokens, right.weights, i, j, *scratch, found)
+    return LEFT_SHARE * found[0] + (1 - LEFT_SHARE) * found[1], found[2], found[3]
 
 
 class Hybrid(Metric):
@@ -110,20 +116,18 @@ class Hybrid(Metric):
     def score(
         self, left: Prepared, right: Prepared, i: np.ndarray, j: np.ndarray, cutoff: np.ndarray
     ) -> Scores:
-        found = np.empty((4, len(i)))
-        scratch = np.empty(left.most_tokens), np.empty(right.most_tokens)
-        align(left.tokens, left.weights, right.tokens, right.weights, i, j, *scratch, found)
-        left_credit, right_credit, conflict, reordered = found
-        words = LEFT_SHARE * left_credit + (1 - LEFT_SHARE) * right_credit
         cosine = dot_products(left.grams, right.grams, i, j)
-        blend = words + (cosine - words) * (0.6 - 0.4 * words)
-        boosted = cosine * left.boosts[i]
-        capped = np.minimum(blend, np.minimum(boosted + LEAD, boosted * LEAD_FACTOR))
-        return Scores(capped * (1 - NUMBER_COST * conflict) * (1 - ORDER_COST * reordered))
+        similarity = (cosine * left.boosts[i]) ** CAP_POWER
+        pairs = np.flatnonzero((similarity >= cutoff - EPSILON) & (similarity > 0))
+        words, conflict, reordered = _aligned(left, right, i[pairs], j[pairs])
+        blend = words + (cosine[pairs] - words) * (0.6 - 0.4 * words)
+        costs = (1 - NUMBER_COST * conflict) * (1 - ORDER_COST * reordered)
+        similarity[pairs] = np.minimum(similarity[pairs], blend) * costs
+        return Scores(similarity)
 
     def probes(self, left: Prepared, right: Prepared) -> Sequence[Probe]:
         """The boosted cosine caps the score. It is scaled so that no vector is longer than 1."""
         most = left.boosts.max(initial=1)
         scales = np.repeat(left.boosts / most, np.diff(left.grams.offsets))
         boosted = left.grams._replace(weights=left.grams.weights * scales)
-        return [VectorProbe(boosted, right.grams, lambda t: np.maximum(t - LEAD, t / LEAD_FACTOR) / most)]
+        return [VectorProbe(boosted, right.grams, lambda t: np.maximum(t, 0) ** (1 / CAP_POWER) / most)]

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from fuzzyspark.core.plan import Plan, Top
@@ -58,6 +58,7 @@ def searched(left, right, threshold, top=None):
 
 @settings(max_examples=200)
 @given(SIDES, SIDES)
+@example(["abba"], ["ab ba baa a"])  # both a joined word and an acronym
 def test_scores_equal_the_twins(left, right):
     found = scores(left, right)
     assert found == pytest.approx(twin_scores(left, right), abs=1e-9)

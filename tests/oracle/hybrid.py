@@ -100,7 +100,7 @@ class HybridTwin:
         words = 0.6 * self.share(a, earned_a) + 0.4 * self.share(b, earned_b)
         cosine = self.cosine(left, right)
         boosted = cosine * min(2, 1 + 4 / len(left))
-        score = min(0.4 * words + 0.6 * cosine + 0.4 * words * (words - cosine), boosted + 0.1, 3 * boosted)
+        score = min(0.4 * words + 0.6 * cosine + 0.4 * words * (words - cosine), boosted**0.75)
         numbers = [
             [credit == 1 for token, credit in zip(side, earned, strict=True) if is_number(token)]
             for side, earned in ((a, earned_a), (b, earned_b))
