@@ -1,0 +1,65 @@
+"""Each metric for one pair of strings: rapidfuzz's own functions where it defines it, else plain Python."""
+
+import math
+from collections import Counter
+
+from rapidfuzz import distance, fuzz
+
+EDITS = {
+    "levenshtein": distance.Levenshtein,
+    "needleman_wunsch": distance.Levenshtein,
+    "damerau_levenshtein": distance.DamerauLevenshtein,
+    "osa": distance.OSA,
+    "hamming": distance.Hamming,
+    "indel": distance.Indel,
+}
+RATIOS = {
+    "token_sort": fuzz.token_sort_ratio,
+    "token_set": fuzz.token_set_ratio,
+    "partial": fuzz.partial_ratio,
+    "wratio": fuzz.WRatio,
+    "any_order": lambda a, b: max(fuzz.ratio(a, b), fuzz.token_sort_ratio(a, b)),
+}
+
+
+def grams(text, q):
+    return [text[n : n + q] for n in range(len(text) - q + 1)]
+
+
+def terms(metric, text):
+    if metric.name == "pair_letters":
+        found = [gram for word in text.split() for gram in grams(word, 2)]
+    elif metric.words:
+        found = text.split()
+    elif metric.name == "tfidf":
+        found = [gram for word in text.split() for gram in grams(f" {word} ", metric.q) or [f" {word} "]]
+    else:
+        found = grams(text, metric.q)
+    return Counter(found or [text])
+
+
+def cosine(x, y):
+    return sum(x[term] * y[term] for term in x.keys() & y.keys()) / math.hypot(*x.values()) / math.hypot(*y.values())
+
+
+def scorer(metric, reference):
+    """A function of two strings. `reference` has the normalised form of each distinct right value."""
+    name = metric.name
+    if name in EDITS:
+        return EDITS[name].normalized_similarity
+    if name in RATIOS:
+        return lambda a, b: RATIOS[name](a, b) / 100
+    if name in ("jaro", "jaro_winkler"):
+        return (distance.Jaro if name == "jaro" else distance.JaroWinkler).similarity
+    counts = Counter(term for text in reference for term in set(terms(metric, text)))
+
+    def weighed(bag):
+        return {t: n * (1 + math.log((1 + len(reference)) / (1 + max(counts[t], 1)))) for t, n in bag.items()}
+
+    formula = {
+        "jaccard": lambda x, y: len(x.keys() & y.keys()) / len(x.keys() | y.keys()),
+        "pair_letters": lambda x, y: 2 * (x & y).total() / (x.total() + y.total()),
+        "cosine": cosine,
+        "tfidf": lambda x, y: cosine(weighed(x), weighed(y)),
+    }[name]
+    return lambda a, b: formula(terms(metric, a), terms(metric, b))

@@ -1,0 +1,152 @@
+"""Which pairs of rows match, by looking at every pair. Rows are dicts of ordinary Python values.
+
+It reads the options' fields, and takes normalised text and phonetic codes from `fuzzyspark.text`, which has
+tests of its own. It shares no code with the search or the scoring.
+"""
+
+import datetime
+import math
+import re
+from dataclasses import dataclass
+from fractions import Fraction
+
+from fuzzyspark.text.phonetic import phonetic_codes
+from tests.oracle.metrics import EDITS, grams, scorer
+
+
+@dataclass
+class Pair:
+    i: int
+    j: int
+    similarity: float
+    merit: float
+    weight: float
+    closeness: float
+    identical: bool
+    scores: list
+    distances: list
+
+
+def absent(value):
+    return value is None or value != value or (isinstance(value, str) and not value.strip())
+
+
+def value_of(part, row, side):
+    """The value as compared, or None if it is missing."""
+    name = getattr(part, side)
+    if isinstance(name, tuple):
+        point = tuple(row[each] for each in name)
+        return None if any(map(absent, point)) else point
+    value, normalizer = row[name], getattr(part, "normalize", None)
+    if absent(value):
+        return None
+    return normalizer.apply([value])[0] if normalizer else value
+
+
+def near(gap, limit):
+    return gap <= limit, round(float(1 - gap / limit), 12) if gap and limit else 1.0, None
+
+
+def numbers(text):
+    return set(re.findall(r"0*(\d+(?:\.\d+)*(?:[a-z](?![a-z]))?)", text.lower()))
+
+
+def judge_text(text, score, a, b):
+    similarity = round(score(a, b), 12)
+    holds, edits = similarity >= (text.threshold or 0), None
+    if text.max_distance is not None:
+        edits = EDITS[text.metric.name].distance(a, b)
+        holds &= edits <= Fraction(str(text.max_distance)) * {None: 1, "left": len(a), "right": len(b)}[text.relative_to]
+    if text.numbers == "agree":
+        holds &= numbers(a) <= numbers(b) or numbers(b) <= numbers(a)
+    return holds, similarity, edits
+
+
+def judge_gate(gate, a, b):
+    if gate.kind in ("exact", "different"):
+        return (a == b) == (gate.kind == "exact"), 1.0, None
+    if gate.kind == "phonetic":
+        ours, theirs = phonetic_codes([a, b], gate.code, gate.length)
+        return bool(set(ours) & set(theirs)), 1.0, None
+    if gate.kind == "date":
+        return near(abs(a - b), datetime.timedelta(days=gate.within_days))
+    if gate.kind == "geo":
+        (lat_a, lon_a), (lat_b, lon_b) = (map(math.radians, point) for point in (a, b))
+        h = math.sin((lat_a - lat_b) / 2) ** 2 + math.cos(lat_a) * math.cos(lat_b) * math.sin((lon_a - lon_b) / 2) ** 2
+        return near(round(2 * 6371.0088 * math.asin(min(1, math.sqrt(h))), 9), gate.within_km)
+    a, b = Fraction(str(a)), Fraction(str(b))
+    if gate.within is not None:
+        return near(abs(a - b), Fraction(str(gate.within)))
+    base = {None: max(abs(a), abs(b)), "left": abs(a), "right": abs(b)}[gate.relative_to]
+    return near(abs(a - b), base * Fraction(str(gate.within_percent)) / 100)
+
+
+def block_keys(key, text):
+    if text is None:
+        return set()
+    if key.kind == "phonetic":
+        return set(phonetic_codes([text], key.code, key.length)[0])
+    return {text[: key.length]} if key.kind == "prefix" else set(grams(text, key.q)[: key.prefix] or [text])
+
+
+def overall_threshold(options):
+    texts = [each for each in options.on if each.kind == "text"]
+    if options.threshold is not None:
+        return options.threshold
+    if getattr(options, "bands", None):
+        return min(options.bands.values())
+    return 0.8 if any(each.threshold is None and each.max_distance is None for each in texts) else None
+
+
+def matching_pairs(left, right, options):
+    conditions, threshold = options.on, overall_threshold(options)
+    texts = [each for each in conditions if each.kind == "text"]
+    by_distance = bool(texts) and threshold is None and all(each.threshold is None for each in texts)
+    scorers = {}
+    for text in texts:
+        reference = {row[text.right]: value_of(text, row, "right") for row in right}
+        scorers[id(text)] = scorer(text.metric, [value for value in reference.values() if value is not None])
+    ours, theirs = (
+        [([value_of(c, row, side) for c in conditions], [block_keys(k, value_of(k, row, side)) for k in options.block]) for row in rows]
+        for side, rows in (("left", left), ("right", right))
+    )
+    found = []
+    for i, (values, keys) in enumerate(ours):
+        for j, (others, other_keys) in enumerate(theirs):
+            if options.block and not any(a & b for a, b in zip(keys, other_keys, strict=True)):
+                continue
+            verdicts = [verdict(c, scorers, a, b) for c, a, b in zip(conditions, values, others, strict=True)]
+            compared = [a is not None and b is not None for a, b in zip(values, others, strict=True)]
+            holds, scores, distances = map(list, zip(*verdicts, strict=True))
+            if not (all(holds) and any(compared)):
+                continue
+            scored = [(c.weight, score) for c, score in zip(conditions, scores, strict=True) if score is not None]
+            total = sum(weight for weight, _ in scored)
+            similarity = round(sum(weight * score for weight, score in scored) / total, 12) if total else 1.0
+            if similarity < (threshold or 0):
+                continue
+            met = [(c, score) for c, score, both in zip(conditions, scores, compared, strict=True) if both]
+            found.append(
+                Pair(
+                    i,
+                    j,
+                    similarity,
+                    merit=-sum(filter(None, distances)) if by_distance else similarity,
+                    weight=sum(c.weight for c, _ in met),
+                    closeness=round(sum(score for c, score in met if c.kind != "text" and not c.weight), 12),
+                    identical=all((left[i][c.left] or "") == (right[j][c.right] or "") for c in texts),
+                    scores=scores,
+                    distances=distances,
+                )
+            )
+    return found
+
+
+def verdict(condition, scorers, a, b):
+    if a is None or b is None:
+        if isinstance(condition.missing, str):
+            return condition.missing == "skip", None, None
+        return condition.missing >= (getattr(condition, "threshold", None) or 0), condition.missing, None
+    if condition.kind == "text":
+        return judge_text(condition, scorers[id(condition)], a, b)
+    return judge_gate(condition, a, b)
