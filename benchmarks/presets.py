@@ -54,19 +54,29 @@ def read_task(folder: Path, columns: list[str]) -> Task:
     return Task(texts.loc[truth.left_id], texts.loc[partners.right_id.unique()], truth)
 
 
-def figures(task: Task, condition: Text) -> dict[str, float]:
+def judged_matches(task: Task, plan: Plan) -> pd.DataFrame:
     """A match is true if it has a true partner's text: one column cannot tell equal values apart."""
     reference = task.right.drop_duplicates().to_numpy()
-    plan = Plan((condition,), top=Top(1))
     found = Matches.joined(list(match(*tables(plan, [task.left.to_numpy()], [reference]))))
-    best = pd.DataFrame(
-        {"left_id": task.left.index[found.i], "text": reference[found.j], "similarity": found.similarity}
-    ).drop_duplicates("left_id")
-    partners = set(zip(task.truth.left_id, task.right.loc[task.truth.right_id], strict=True))
-    best["true"] = [pair in partners for pair in zip(best.left_id, best.text, strict=True)]
+    left_ids, partners = task.left.index[found.i], true_pairs(task)
+    true = [pair in partners for pair in zip(left_ids, reference[found.j], strict=True)]
+    return pd.DataFrame({"left_id": left_ids, "similarity": found.similarity, "true": true})
+
+
+def true_pairs(task: Task) -> set[tuple[object, str]]:
+    return set(zip(task.truth.left_id, task.right.loc[task.truth.right_id], strict=True))
+
+
+def figures(task: Task, condition: Text) -> dict[str, float]:
+    best = judged_matches(task, Plan((condition,), top=Top(1))).drop_duplicates("left_id")
+    every = judged_matches(task, Plan((condition,), DEFAULT_THRESHOLD))
     true, kept = sweep(best, "similarity")
-    f1 = 2 * true / (kept + task.truth.left_id.nunique())
-    return {"best F1": f1.max(), "F1 at 0.8": f1[f1.index >= DEFAULT_THRESHOLD].iloc[-1]}
+    partnered = task.truth.left_id.nunique()
+    return {
+        "top-1": best.true.sum() / partnered,
+        "best F1": (2 * true / (kept + partnered)).max(),
+        "F1 as is": 2 * every.true.sum() / (len(every) + len(true_pairs(task))),
+    }
 
 
 def main() -> None:
