@@ -49,6 +49,8 @@ def fuzzy_join(
         similarity_col: the name of the similarity column.
         suffix: added to a right column's name if the left table has it too.
         max_matches: stop before the work if more matches than this are expected.
+        overrides: pairs that a person has accepted or rejected: the path of a marked review sheet, a data
+            frame, or a list of `(left value, right value, True or False)`.
 
     Returns:
         The left columns, the right columns, `similarity` (null with no partner), and any further scores.

@@ -1,11 +1,12 @@
 """The options that matching needs, with every default resolved."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from fuzzyspark.spec.base import Condition, Input
 from fuzzyspark.spec.blocking import BlockKey
 from fuzzyspark.spec.conditions import Text
+from fuzzyspark.spec.labels import Label
 from fuzzyspark.spec.options import JoinOptions, MatchOptions
 from fuzzyspark.text.rarity import Rarity
 from fuzzyspark.text.terms import Cutter
@@ -38,6 +39,7 @@ class Plan:
     top: Top | None = None
     rarities: tuple[Rarity | None, ...] | None = None
     """One for each condition. None if the right table that is matched has all the right keys to count."""
+    overrides: tuple[Label, ...] = field(default=(), repr=False)
 
     @classmethod
     def of(cls, options: MatchOptions) -> "Plan":
@@ -45,7 +47,12 @@ class Plan:
         texts = [each for each in conditions if isinstance(each, Text)]
         by_distance = bool(texts) and threshold is None and all(each.threshold is None for each in texts)
         top = _top(options) if isinstance(options, JoinOptions) else None
-        return cls(conditions, threshold or 0, options.block, by_distance, top)
+        overrides = options.overrides if isinstance(options, JoinOptions) else ()
+        return cls(conditions, threshold or 0, options.block, by_distance, top, overrides=overrides)
+
+    @cached_property
+    def accepted(self) -> tuple[Label, ...]:
+        return tuple(each for each in self.overrides if each.match)
 
     @cached_property
     def inputs(self) -> tuple[Input, ...]:

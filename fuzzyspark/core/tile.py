@@ -9,6 +9,7 @@ import numpy as np
 from fuzzyspark.core.blocks import Pairs
 from fuzzyspark.core.candidates import Candidates, Part
 from fuzzyspark.core.compare import CHUNK, Matches, compare
+from fuzzyspark.core.overrides import undecided
 from fuzzyspark.core.table import Table
 from fuzzyspark.core.top import TopSearch, lowest_merit
 
@@ -28,6 +29,8 @@ def match(left: Table, right: Table, admit: Sequence[Admit] = ()) -> Iterator[Ma
     plan, candidates = left.plan, Candidates(left, right)
     if plan.block:
         admit = [*admit, lambda i, j: left.codes(()).lowest_shared(right.codes(()), i, j)[0]]
+    if plan.overrides:
+        admit = [*admit, undecided(left, right)]
 
     def judge(pairs: Pairs, floor: np.ndarray | None = None) -> Iterator[Matches]:
         for start in range(0, len(pairs[0]), CHUNK):

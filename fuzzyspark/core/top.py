@@ -12,6 +12,7 @@ from fuzzyspark.core.blocks import Pairs, block_pairs
 from fuzzyspark.core.candidates import Candidates
 from fuzzyspark.core.compare import CHUNK, Matches
 from fuzzyspark.core.confidence import WINDOW
+from fuzzyspark.core.overrides import most_decided
 from fuzzyspark.core.plan import Plan, Top
 from fuzzyspark.core.table import Table
 from fuzzyspark.kernels.need import EPSILON
@@ -92,7 +93,8 @@ class TopSearch:
             chunk = min(CHUNK, int(unsettled.sum()) // 2 + 1024)
             for part in self.candidates.parts(unsettled, right_rows):
                 if level == 0 and tighten and self._zeros_tie():
-                    searches = [block_pairs(part.left, part.right, self.top.places)]
+                    first = self.top.places + most_decided(self.plan.overrides)
+                    searches = [block_pairs(part.left, part.right, first)]
                 else:
                     searches = self.candidates.searches(part, limit, chunk)
                 for search in searches:

@@ -1,7 +1,7 @@
 """From two tables to the pairs of their keys that match: the part that join, group and estimate share."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, reduce
 from math import ceil
 
 from pyspark.sql import DataFrame
@@ -9,6 +9,7 @@ from pyspark.sql import functions as F
 
 from fuzzyspark.core.plan import Plan
 from fuzzyspark.spark.blocks import Tiling, routed, tiling
+from fuzzyspark.spark.overrides import routed_accepted
 from fuzzyspark.spark.rarity import rarities
 from fuzzyspark.spark.sides import Source
 from fuzzyspark.spark.survey import Survey, exact_bucket, survey
@@ -56,11 +57,20 @@ class Matching:
                 F.col(source.key_name).alias("key"), F.col(f"{source.side}_bucket").alias("bucket")
             )
             sides.append(routed(keys.distinct(), self.plan, source, self.tiling))
-        return TileTask(self._weighed_plan(), self.tiling, ordered, details).run(sides[0].union(sides[1]))
+            if self.plan.accepted:
+                sides.append(routed_accepted(rows, source, self.plan))
+        task = TileTask(self._weighed_plan(), self.tiling, ordered, details)
+        return task.run(reduce(lambda a, b: a.union(b), sides))
+
+    def weighed(self) -> "Matching":
+        """With its rarity weights counted over the whole right table."""
+        if self.plan.rarities is not None:
+            return self
+        counted = rarities(self.plan, self.right, self.partitions)
+        return replace(self, plan=replace(self.plan, rarities=counted))
 
     def _weighed_plan(self) -> Plan:
         """A tile that gets every right key counts terms itself. Otherwise they are counted beforehand."""
         layout = self.tiling.layout
-        if self.plan.rarities is not None or (len(layout.first) == 1 and layout.columns[0] == 1):
-            return self.plan
-        return replace(self.plan, rarities=rarities(self.plan, self.right, self.partitions))
+        whole = len(layout.first) == 1 and layout.columns[0] == 1 and not self.plan.accepted
+        return self.plan if whole else self.weighed().plan

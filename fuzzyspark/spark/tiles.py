@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from pyspark.sql import DataFrame
 
 from fuzzyspark.core.compare import Matches
+from fuzzyspark.core.overrides import accepted
 from fuzzyspark.core.plan import Plan
 from fuzzyspark.core.table import Table, tables
 from fuzzyspark.core.tile import Admit, match
@@ -17,6 +18,7 @@ from fuzzyspark.core.top import identical
 from fuzzyspark.spark.blocks import Tiling, bucket_of
 from fuzzyspark.spark.keys import encoded, split_keys
 from fuzzyspark.spark.layout import labels
+from fuzzyspark.spark.overrides import ACCEPTED_TILE
 from fuzzyspark.text.texts import offsets_of
 
 _BATCH_BYTES = 16 << 20
@@ -77,19 +79,18 @@ class TileTask:
             for label in pc.unique(batch.column("tile")).to_pylist():
                 for held, side in zip(gathered[label], (is_left, ~is_left), strict=True):
                     held.append(keys.filter(side & (names == label)))
-        numbers = labels(self.tiling.layout.tiles).tolist()
         while gathered:
             label, sides = gathered.popitem()
             left_keys, right_keys = (self._keys(side) for side in sides)
             if len(left_keys) and len(right_keys):
-                yield from self._tile(numbers.index(label), left_keys, right_keys)
+                yield from self._tile(label, left_keys, right_keys)
 
     def _keys(self, pieces: list[pa.Array]) -> pa.Array:
         keys = pa.concat_arrays(pieces)
         pieces.clear()
         return keys if self.tiling.coded is None else pc.unique(keys)
 
-    def _tile(self, tile: int, left_keys: pa.Array, right_keys: pa.Array) -> Iterator[pa.RecordBatch]:
+    def _tile(self, label: int, left_keys: pa.Array, right_keys: pa.Array) -> Iterator[pa.RecordBatch]:
         plan, fields = self.plan, len(self.plan.inputs)
         if plan.top:  # the last tie goes to the lowest key, here as in Spark
             right_keys = right_keys.take(pc.sort_indices(right_keys))
@@ -97,7 +98,7 @@ class TileTask:
         left, right = tables(plan, split_keys(left_keys, fields), split_keys(right_keys, right_fields))
         left_sizes, right_sizes = (pc.binary_length(keys).to_numpy() for keys in (left_keys, right_keys))
         outputs = self.outputs()
-        for chunk in match(left, right, self._admit(tile, left, right)):
+        for chunk in self._matches(label, left, right):
             for found in _bounded(chunk, left_sizes[chunk.i] + right_sizes[chunk.j] + 64):
                 keys = [left_keys.take(found.i).cast(pa.binary()), right_keys.take(found.j).cast(pa.binary())]
                 columns = [
@@ -105,6 +106,12 @@ class TileTask:
                     for dtype, get in outputs.values()
                 ]
                 yield pa.record_batch([*keys, *columns], ["left_key", "right_key", *outputs])
+
+    def _matches(self, label: int, left: Table, right: Table) -> Iterator[Matches]:
+        if label == ACCEPTED_TILE:
+            return accepted(left, right)
+        tile = labels(self.tiling.layout.tiles).tolist().index(label)
+        return match(left, right, self._admit(tile, left, right))
 
     def _admit(self, tile: int, left: Table, right: Table) -> list[Admit]:
         """Two keys with several codes in common meet in several tiles. Their lowest code's tile has them."""

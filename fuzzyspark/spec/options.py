@@ -1,14 +1,15 @@
 """The options of a join: one definition for Python's arguments and the config's `[join]` table."""
 
 from collections.abc import Iterator
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import BeforeValidator, Field, ValidationInfo, field_validator, model_validator
 
 from fuzzyspark.errors import ConfigError, unknown
 from fuzzyspark.model import Model
 from fuzzyspark.spec.base import Condition, Similarity
 from fuzzyspark.spec.conditions import Text
+from fuzzyspark.spec.labels import Label, labels_from
 from fuzzyspark.spec.lists import BlockKeys, Conditions, Preferences
 
 DEFAULT_THRESHOLD = 0.8
@@ -79,6 +80,12 @@ class JoinOptions(MatchOptions):
     similarity_col: str = Field("similarity", min_length=1)
     suffix: str = Field("_right", min_length=1)
     max_matches: int | None = Field(None, ge=0)
+    overrides: tuple[Label, ...] = Field((), repr=False, exclude=True)  # they hold row values
+
+    @field_validator("overrides", mode="plain")
+    @classmethod
+    def _read_overrides(cls, source: Any, info: ValidationInfo) -> tuple[Label, ...]:
+        return labels_from(source, info.data["on"]) if "on" in info.data else ()
 
     @model_validator(mode="after")
     def _has_a_clear_meaning(self) -> Self:
