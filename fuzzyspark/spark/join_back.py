@@ -4,6 +4,7 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from fuzzyspark.spark.matching import Matching
+from fuzzyspark.spark.one_to_one import assigned
 from fuzzyspark.spark.selection import concatenated, numbered, ranked
 from fuzzyspark.spark.sides import merge_join
 from fuzzyspark.spec.options import JoinOptions
@@ -11,23 +12,28 @@ from fuzzyspark.spec.options import JoinOptions
 
 def joined(matching: Matching, options: JoinOptions) -> DataFrame:
     """The result's rows, with the tables' columns under their aliases and the scores under plain names."""
-    left, right, how = matching.left_rows, matching.right_rows, options.how
-    left_identity, right_identity = ["left_key"], ["right_key"]
-    ranks = how not in ("semi", "anti") and (options.top is not None or options.concat is not None)
-    matches = matching.pairs(ordered=ranks, details=options.details)
-
-    if ranks:
-        right = numbered(right, matching.right, options.prefer)
+    how, left_identity, right_identity = options.how, ["left_key"], ["right_key"]
+    if options.keep == "one_to_one":
+        left, right, matches = assigned(matching, options)
+        left_identity.append("left_copy")
         right_identity.append("right_copy")
-        matches = ranked(matching, matches, right, options)
-        if options.concat is not None:
-            matches = concatenated(matching, matches, options)
-    elif how in ("inner", "left"):
-        matches = merge_join(
-            matches.repartition(matching.partitions, "right_key"), right, right_identity, "inner"
-        )
-    if not ranks:
-        matches = matches.repartition(matching.partitions, "left_key")
+        if how in ("inner", "left"):
+            matches = merge_join(matches, right, right_identity, "inner")
+    else:
+        left, right = matching.left_rows, matching.right_rows
+        ranks = how not in ("semi", "anti") and (options.top is not None or options.concat is not None)
+        matches = matching.pairs(ordered=ranks, details=options.details)
+        if ranks:
+            right = numbered(right, matching.right, options.prefer)
+            right_identity.append("right_copy")
+            matches = ranked(matching, matches, right, options)
+            if options.concat is not None:
+                matches = concatenated(matching, matches, options)
+        else:
+            if how in ("inner", "left"):
+                matches = matches.repartition(matching.partitions, "right_key")
+                matches = merge_join(matches, right, right_identity, "inner")
+            matches = matches.repartition(matching.partitions, "left_key")
 
     if how not in ("right", "full"):
         return merge_join(left, matches, left_identity, how)
