@@ -78,7 +78,7 @@ class TileTask:
             keys = batch.column("key").cast(pa.large_binary())
             for label in pc.unique(batch.column("tile")).to_pylist():
                 for held, side in zip(gathered[label], (is_left, ~is_left), strict=True):
-                    held.append(keys.filter(side & (names == label)))
+                    held.append(keys.filter(pa.array(side & (names == label))))
         while gathered:
             label, sides = gathered.popitem()
             left_keys, right_keys = (self._keys(side) for side in sides)
