@@ -1,6 +1,7 @@
 """Fuzzy joins for Apache Spark that return exactly what brute force would."""
 
 from fuzzyspark.api.columns import normalize, phonetic, register, similarity
+from fuzzyspark.api.group import fuzzy_group
 from fuzzyspark.api.join import fuzzy_join
 from fuzzyspark.errors import CheckFailed, ConfigError, DataError, FuzzySparkError
 from fuzzyspark.metrics.sets import Cosine, Jaccard, TfIdf
@@ -33,6 +34,7 @@ __all__ = [
     "TfIdf",
     "address",
     "company",
+    "fuzzy_group",
     "fuzzy_join",
     "normalize",
     "person",

@@ -6,14 +6,12 @@ Edges are rows with two nodes, `a` and `b`, of one type.
 from collections.abc import Iterator
 from math import ceil
 
-import numpy as np
 import pyarrow as pa
 from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
 from pyspark.sql import types as T
-from scipy.sparse import coo_matrix
-from scipy.sparse.csgraph import connected_components
 
+from fuzzyspark.core.linkage import lowest_connected
 from fuzzyspark.errors import ConfigError
 from fuzzyspark.spark.sides import merge_join
 
@@ -91,9 +89,3 @@ def _labelled(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
     labels = nodes.take(lowest_connected(a, b, len(nodes)))
     for batch in pa.table({"node": nodes, "label": labels}).to_batches(10_000):
         yield pa.record_batch([pa.concat_arrays([each]).cast(kind) for each in batch], batch.schema.names)
-
-
-def lowest_connected(a: np.ndarray, b: np.ndarray, nodes: int) -> np.ndarray:
-    """For each of the nodes 0, 1, ..., the lowest one in its component."""
-    _, labels = connected_components(coo_matrix((np.ones(len(a)), (a, b)), (nodes, nodes)), directed=False)
-    return np.unique(labels, return_index=True)[1][labels]

@@ -39,9 +39,13 @@ class TileTask:
     """Whether to add each `Text` condition's normalised values."""
 
     def run(self, routed_keys: DataFrame) -> DataFrame:
-        columns = [f"{name} {dtype}" for name, (dtype, _) in self.outputs().items()]
         tiles = routed_keys.repartition(self.tiling.layout.tiles, "tile")
-        return tiles.mapInArrow(self._partition, ", ".join(["left_key binary", "right_key binary", *columns]))
+        return tiles.mapInArrow(self._partition, self.schema)
+
+    @property
+    def schema(self) -> str:
+        columns = [f"{name} {dtype}" for name, (dtype, _) in self.outputs().items()]
+        return ", ".join(["left_key binary", "right_key binary", *columns])
 
     def outputs(self) -> dict[str, tuple[str, Getter]]:
         plan = self.plan

@@ -1,0 +1,108 @@
+"""From the edges of whole components to groups, inside one task.
+
+A node is the number of a value's first row, and a lower number makes a better canonical row. An edge from a
+node to itself says that the value's rows match each other.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import coo_matrix
+from scipy.sparse.csgraph import connected_components, minimum_spanning_tree
+
+from fuzzyspark.core.overrides import outcome
+from fuzzyspark.core.table import Table
+from fuzzyspark.kernels.centers import mark_members
+from fuzzyspark.spec.base import rounded
+
+MOST_HELD = 2_000_000
+"""Edges that are gathered before the redundant ones are dropped."""
+
+
+class Edges(NamedTuple):
+    a: np.ndarray
+    b: np.ndarray
+    similarity: np.ndarray
+
+    def take(self, edges: np.ndarray) -> "Edges":
+        return Edges(*(array[edges] for array in self))
+
+    @classmethod
+    def joined(cls, parts: Sequence["Edges"]) -> "Edges":
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def to_centers(chunks: Iterable[Edges], rows: int) -> Iterator[Edges]:
+    """The edges that lead to a centre: a node that matches no earlier centre. They must be sorted by `a`."""
+    members = np.zeros(rows // 8 + 1, np.uint8)
+    for edges in chunks:
+        kept = np.empty(len(edges.a), bool)
+        mark_members(edges.a, edges.b, members, kept)
+        yield edges.take(kept)
+
+
+def to_lowest(chunks: Iterable[Edges]) -> Iterator[Edges]:
+    """An edge from each node to the lowest of its component, with the component's weakest link.
+
+    That is the highest limit at which the component still holds together.
+    """
+    held: list[Edges] = []
+    room = MOST_HELD
+    for edges in chunks:
+        held.append(edges)
+        room -= len(edges.a)
+        if room < 0:
+            held = [_strongest_forest(Edges.joined(held))]
+            room = max(MOST_HELD, len(held[0].a))
+    if not held:
+        return
+    forest = _strongest_forest(Edges.joined(held))
+    nodes, a, b = _numbered(forest)
+    lowest, weakest = lowest_connected(a, b, len(nodes)), np.ones(len(nodes))
+    # Equal rows are at least as well linked through any other value as the group is.
+    needed = (a != b) | (np.bincount(lowest)[lowest[a]] == 1)
+    np.minimum.at(weakest, lowest[a[needed]], forest.similarity[needed])
+    yield Edges(nodes, nodes[lowest], weakest[lowest])
+
+
+def _strongest_forest(edges: Edges) -> Edges:
+    """A maximum spanning forest, and the edges from a node to itself."""
+    loops = edges.a == edges.b
+    others = edges.take(~loops)
+    if not len(others.a):
+        return edges
+    nodes, a, b = _numbered(others)
+    # A cost of 0 would be no edge.
+    tree = minimum_spanning_tree(coo_matrix((2 - others.similarity, (a, b)), (len(nodes),) * 2)).tocoo()
+    return Edges.joined([edges.take(loops), Edges(nodes[tree.row], nodes[tree.col], rounded(2 - tree.data))])
+
+
+def _numbered(edges: Edges) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The nodes in order, and the places of each edge's ends among them."""
+    places, nodes = pd.factorize(np.concatenate([edges.a, edges.b]), sort=True)
+    a, b = places.astype(np.int32).reshape(2, -1)
+    return nodes, a, b
+
+
+def lowest_connected(a: np.ndarray, b: np.ndarray, nodes: int) -> np.ndarray:
+    """For each of the nodes 0, 1, ..., the lowest one in its component."""
+    _, labels = connected_components(coo_matrix((np.ones(len(a)), (a, b)), (nodes, nodes)), directed=False)
+    return np.unique(labels, return_index=True)[1][labels]
+
+
+def row_similarities(left: Table, right: Table) -> np.ndarray:
+    """The weighted mean for each row and the one beside it, whatever the limits. NaN if nothing is compared."""
+    rows = np.arange(len(left))
+    earned, total, compared = np.zeros(len(rows)), np.zeros(len(rows)), np.zeros(len(rows), bool)
+    for n, condition in enumerate(left.plan.conditions):
+        score = outcome(left, right, n, rows, rows).score
+        compared |= ~np.isnan(score)
+        if condition.assumed is not None:
+            score = np.nan_to_num(score, nan=condition.assumed)
+        earned += condition.weight * np.nan_to_num(score)
+        total += condition.weight * ~np.isnan(score)
+    return np.where(
+        compared, rounded(np.divide(earned, total, out=np.ones(len(rows)), where=total > 0)), np.nan
+    )

@@ -1,0 +1,127 @@
+import random
+from collections import Counter
+
+import pytest
+from pyspark.sql import functions as F
+
+import fuzzyspark as fs
+from fuzzyspark.spark import blocks, graph, layout
+from fuzzyspark.spec.grouping import GroupOptions
+from tests.oracle.graphs import canonical_order, groups
+
+SCHEMA = "name string, city string, vendor string, size int"
+slow = pytest.mark.slow
+
+
+def table(seed, count=70):
+    draw = random.Random(seed)
+    names = [None, " ", *("".join(draw.choices("abC", k=draw.randint(3, 6))) for _ in range(count // 2))]
+    choices = {"name": names, "city": ["Oslo", "Olso", None], "vendor": "xy", "size": [1, 2, 3, None]}
+    rows = [{name: draw.choice(values) for name, values in choices.items()} for _ in range(count)]
+    lone = {"name": "far from all", "city": None, "vendor": "x", "size": 1}
+    return [*rows, *rows[:5], lone, lone, *[lone | {"name": None}] * 2]
+
+
+def check(spark, rows, **options):
+    result = fs.fuzzy_group(spark.createDataFrame(rows, SCHEMA).repartition(3), **options)
+    options = GroupOptions(**options)
+    rows = canonical_order(rows, options)
+    found = groups(rows, options)
+    sizes, expected = Counter(canonical for canonical, _, _ in found), Counter()
+    for i, (j, similarity, weakest) in enumerate(found):
+        shown = [rows[j][each.left] for each in options.on]
+        extra = [sizes[j], weakest] if options.linkage == "connected" else []
+        expected[(*rows[i].values(), j + 1, i == j, *shown, similarity, *extra)] += 1
+    assert 1 < len(sizes) < len(rows)
+    assert Counter(map(tuple, result.collect())) == expected
+
+
+LOOSE = [fs.Text("name", weight=3), fs.Text("city", metric="levenshtein", missing=0.6)]
+ACROSS = [fs.Text("name", metric="levenshtein"), fs.Different("vendor")]
+ONE_SIDED = fs.Text("name", max_distance=0.34, relative_to="right")
+
+
+@pytest.mark.parametrize(
+    ("linkage", "options"),
+    [
+        ("center", {"on": ACROSS, "threshold": 0.6}),
+        ("center", {"on": ONE_SIDED, "prefer": "size desc"}),
+        ("connected", {"on": LOOSE, "threshold": 0.8}),
+        pytest.param("center", {"on": LOOSE, "threshold": 0.7}, marks=slow),
+        pytest.param(
+            "center", {"on": ["name", fs.Exact("city")], "block": fs.PrefixKey("name", length=1)}, marks=slow
+        ),
+        pytest.param("connected", {"on": ACROSS, "threshold": 0.75, "prefer": "size"}, marks=slow),
+        pytest.param("connected", {"on": fs.Text("name", metric="tfidf"), "threshold": 0.6}, marks=slow),
+    ],
+)
+def test_equals_the_oracle(spark, linkage, options):
+    check(spark, table(1), linkage=linkage, **options)
+
+
+@pytest.mark.parametrize("linkage", ["center", pytest.param("connected", marks=slow)])
+def test_many_tiles_and_a_graph_too_large_for_one_task(spark, monkeypatch, linkage):
+    monkeypatch.setattr(graph, "TASK_BYTES", 800)
+    monkeypatch.setattr(graph, "_LABELLING_BYTES", 10)
+    monkeypatch.setattr(layout, "TILE_LOAD", 500)
+    monkeypatch.setattr(blocks, "worth_coding", lambda *_: linkage == "connected")
+    check(spark, table(2, 120), on=fs.Text("name", max_distance=1), linkage=linkage)
+
+
+def test_groups_do_not_chain_by_default(spark):
+    names = spark.createDataFrame([("aaaa",), ("aaaa",), ("aaab",), ("aabb",)], "`a.b` string")
+    result = fs.fuzzy_group(names, fs.Text("a.b", max_distance=1))
+    assert result.columns == ["a.b", "group_id", "is_canonical", "canonical_a.b", "similarity"]
+    assert sorted(map(tuple, result.collect())) == [
+        ("aaaa", 1, False, "aaaa", 1.0),
+        ("aaaa", 1, True, "aaaa", 1.0),
+        ("aaab", 1, False, "aaaa", 0.75),
+        ("aabb", 4, True, "aabb", 1.0),
+    ]
+
+
+@slow
+def test_a_chain_of_100_000_links_is_one_group(spark, monkeypatch):
+    monkeypatch.setattr(graph, "TASK_BYTES", 1_000_000)
+    result = fs.fuzzy_group(spark.range(100_001), fs.Number("id", within=1), linkage="connected")
+    assert list(map(tuple, result.groupBy("group_id", "group_size").count().collect())) == [
+        (1, 100_001, 100_001)
+    ]
+
+
+def test_an_input_that_changes_is_read_once(spark):
+    fresh = F.udf(lambda: random.SystemRandom().choice(["north", "south", "east"])).asNondeterministic()
+    rows = fs.fuzzy_group(spark.range(60).withColumn("name", fresh()), "name", threshold=1).collect()
+    assert sorted(row.id for row in rows) == list(range(60))
+    assert all(row.name == row.canonical_name for row in rows)
+    assert sum(row.is_canonical for row in rows) == len({row.name for row in rows})
+
+
+def test_an_empty_table_keeps_the_schema(spark):
+    result = fs.fuzzy_group(spark.createDataFrame([], "name string"), "name", linkage="connected")
+    assert result.collect() == []
+    assert [kind for _, kind in result.dtypes] == [
+        "string",
+        "bigint",
+        "boolean",
+        "string",
+        "double",
+        "bigint",
+        "double",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"on": "nme"}, r"unknown column 'nme'\. Did you mean 'name'"),
+        ({"on": fs.Text("name", "city")}, "a column with itself"),
+        ({"on": "name", "linkage": "single"}, "'center' or 'connected'"),
+        ({"on": "name", "prefer": "age"}, "unknown column 'age'"),
+        ({"on": "name", "similarity_col": "Size"}, "give similarity_col= another name"),
+        ({"on": "name", "keep": "best"}, "unknown key 'keep'"),
+    ],
+)
+def test_mistakes_are_named(spark, options, message):
+    with pytest.raises(fs.ConfigError, match=message):
+        fs.fuzzy_group(spark.createDataFrame([], SCHEMA), **options)

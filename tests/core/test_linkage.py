@@ -1,0 +1,42 @@
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+
+from fuzzyspark.core import linkage
+from fuzzyspark.core.linkage import Edges
+from tests.oracle.graphs import parts
+
+NODES = range(0, 60, 3)
+ENDS = st.tuples(*[st.sampled_from(NODES)] * 2).map(lambda ends: (max(ends), min(ends)))
+GRAPHS = st.dictionaries(ENDS, st.sampled_from([0.0, 0.1, 0.333333333333, 0.9, 1.0]), max_size=40)
+
+
+def chunks(graph):
+    edges = sorted((*ends, score) for ends, score in graph.items())
+    return [Edges(*map(np.array, zip(*edges[n : n + 3], strict=True))) for n in range(0, len(edges), 3)]
+
+
+def listed(found):
+    return sorted(edge for chunk in found for edge in zip(*chunk, strict=True))
+
+
+@given(GRAPHS)
+def test_a_centre_matches_no_earlier_centre(graph):
+    centers = []
+    for node in NODES:
+        if not any((node, center) in graph for center in centers):
+            centers.append(node)
+    found = [edge for edge in listed(linkage.to_centers(chunks(graph), 60)) if edge[0] != edge[1]]
+    assert found == sorted((a, b, score) for (a, b), score in graph.items() if a != b and b in centers)
+
+
+@given(GRAPHS)
+def test_the_weakest_link_is_where_a_component_breaks(monkeypatch, graph):
+    monkeypatch.setattr(linkage, "MOST_HELD", 4)
+    nodes = {node for ends in graph for node in ends}
+    at = {limit: parts(nodes, [ends for ends in graph if graph[ends] >= limit]) for limit in graph.values()}
+    expected = [
+        (node, min(part), max(x for x in at if at[x][node] == part) if len(part) > 1 else graph[node, node])
+        for node, part in parts(nodes, graph).items()
+    ]
+    assert listed(linkage.to_lowest(chunks(graph))) == sorted(expected)
