@@ -1,14 +1,22 @@
 """The base of every frozen, validated value that Python callers and config files both build."""
 
 from collections.abc import Iterator
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from fuzzyspark.errors import ConfigError, unknown
 
+if TYPE_CHECKING:
+    from pydantic._internal._model_construction import ModelMetaclass
 
-class Model(BaseModel):
+    # Stops type checkers from deriving each `__init__` from the fields: arguments take more forms than those.
+    class _Meta(ModelMetaclass): ...
+else:
+    _Meta = type(BaseModel)
+
+
+class Model(BaseModel, metaclass=_Meta):
     """Validates its keyword arguments, and raises one `ConfigError` that lists all mistakes.
 
     A validator reports a mistake by raising `ValueError`, or several by raising `ConfigError`.

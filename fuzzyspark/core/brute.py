@@ -12,5 +12,5 @@ from fuzzyspark.text.codes import Codes
 
 def all_matches(left: Table, right: Table) -> Iterator[Matches]:
     """Every pair that meets the conditions, whatever `block` and `keep` say, in chunks."""
-    for i, j in block_pairs(*(Codes.same(np.arange(len(table))) for table in (left, right))):
+    for i, j in block_pairs(Codes.same(np.arange(len(left))), Codes.same(np.arange(len(right)))):
         yield compare(left, right, i, j)

@@ -15,9 +15,9 @@ from fuzzyspark.core.vectors import VectorSearch
 from fuzzyspark.metrics.base import CharacterProbe
 from fuzzyspark.text.codes import Codes
 
-PAIR_NS = 0.012
+PAIR_NS = 0.008
 """The measured cost of passing over a pair in the scan, in nanoseconds."""
-ENTRY_NS = 150
+ENTRY_NS = 300
 """The measured cost of sorting a row into one more block."""
 FEW_PAIRS = 2000
 """Up to this many pairs, or as many as there are rows, are all scored without a search."""
@@ -113,7 +113,7 @@ class Candidates:
         left = part.left.take(searched)
         for probe in self.probes(driver.condition):
             if isinstance(probe, CharacterProbe):
-                yield character_pairs(probe, left, part.right, limits, chunk)
+                yield character_pairs(probe, left, part.right, limits, chunk, tightening=bool(self.plan.top))
             else:
                 yield probe.pairs(left, part.right, similarity[searched], chunk)
 

@@ -18,9 +18,12 @@ Limits = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]
 
 
 def character_pairs(
-    probe: CharacterProbe, left: Codes, right: Codes, limits: Limits, chunk: int
+    probe: CharacterProbe, left: Codes, right: Codes, limits: Limits, chunk: int, *, tightening: bool
 ) -> Iterator[Pairs]:
-    """The pairs that may be within their limits, about `chunk` at a time. Limits may tighten in between."""
+    """The pairs that may be within their limits, about `chunk` at a time.
+
+    With `tightening`, the limits are read again after each chunk.
+    """
     left = left.take(_rate_and_slack(probe, limits, left.rows)[0] <= _highest_rate(probe))
     left, left_keys = _sorted(probe.left[0], left, probe.prefix)
     right, right_keys = _sorted(probe.right[0], right, probe.prefix)
@@ -59,7 +62,8 @@ def character_pairs(
             if first < last:
                 yield left.rows[out[0, :found]], right.rows[out[1, :found]]
                 found = 0
-                rate, slack = _rate_and_slack(probe, limits, left.rows)
+                if tightening:
+                    rate, slack = _rate_and_slack(probe, limits, left.rows)
     yield left.rows[out[0, :found]], right.rows[out[1, :found]]
 
 
@@ -92,5 +96,5 @@ def _strings(forms: tuple[Texts, ...], rows: np.ndarray) -> Strings:
         offsets, np.empty((len(forms), size), np.uint8), np.empty((1 + len(forms), size), np.uint16)
     )
     for form, texts in enumerate(forms):
-        gather(texts.points, texts.offsets, rows, form, np.zeros(SYMBOLS, np.uint16), strings)
+        gather(texts.points, texts.offsets[rows], form, np.zeros(SYMBOLS, np.int64), strings)
     return strings

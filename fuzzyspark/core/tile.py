@@ -63,7 +63,7 @@ def _distinct_candidates(candidates: Candidates) -> Iterator[Pairs]:
             found = chain.from_iterable(candidates.searches(batch, floor, CHUNK))
             return _distinct(found, right, MOST_HELD if len(rows) > 1 else np.inf)
 
-        yield from _in_batches(np.unique(part.left.rows), attempt)
+        yield from _in_batches(_unique([part.left.rows]), attempt)
 
 
 def _distinct(chunks: Iterable[Pairs], right: int, most: float) -> Pairs | None:

@@ -1,6 +1,9 @@
 """How kernels are compiled."""
 
 from collections.abc import Callable
+from functools import cache
+from hashlib import sha256
+from importlib.resources import files
 from typing import Any
 
 from numba import njit
@@ -23,7 +26,15 @@ def inline(function: Function) -> Function:
     return _compiled(function, forceinline=True, _nrt=False, no_cpython_wrapper=True)
 
 
+@cache
+def _sources_digest() -> str:
+    sources = sorted((each for each in files(__package__).iterdir() if each.name.endswith(".py")), key=str)
+    return sha256(b"".join(each.read_bytes() for each in sources)).hexdigest()[:8]
+
+
 def _cached(function: Function, **options: bool) -> Function:
+    # numba notices a change only in the kernel's own file, not in the files of the helpers inside it.
+    function.__qualname__ += f"_{_sources_digest()}"
     try:
         return _compiled(function, cache=True, **options)
     except (RuntimeError, OSError):  # imported from an archive, or no folder is writable
@@ -31,4 +42,5 @@ def _cached(function: Function, **options: bool) -> Function:
 
 
 def _compiled(function: Function, **options: Any) -> Function:
-    return njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(function)
+    options |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+    return njit(**options)(function)

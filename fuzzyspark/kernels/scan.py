@@ -13,7 +13,7 @@ import numpy as np
 from fuzzyspark.kernels.counting import DIGITS, at_most
 from fuzzyspark.kernels.jit import inline, lean_kernel
 from fuzzyspark.kernels.lanes import WIDTH, WORDS, any_set, bitmaps, bits_set, fill, load, lowest_bit, store
-from fuzzyspark.kernels.need import bigrams_needed, diagonals, needed
+from fuzzyspark.kernels.need import HARMONIC, bigrams_needed, diagonals, needed
 from fuzzyspark.kernels.strips import (
     BIGRAM_SLOTS,
     CHARACTER_SLOTS,
@@ -22,7 +22,7 @@ from fuzzyspark.kernels.strips import (
     mark_absent,
     mark_places,
 )
-from fuzzyspark.kernels.subsequence import pair_length, set_pattern, strip_unmatched
+from fuzzyspark.kernels.subsequence import nearby_matches, pair_length, set_pattern, strip_unmatched
 
 MAX_PLACES = 255
 """Strips with a longer string than this get no bitmaps of positions."""
@@ -122,12 +122,14 @@ def scan_strip(
         if found + WIDTH > out.shape[1]:
             return position, found
 
-        if ordered and need:
+        if need and (ordered or shape == HARMONIC):
             band = diagonals(shape, need, a, shortest, longest)
-            bigrams = bigrams_needed(shape, need, a, longest)
+            bigrams = bigrams_needed(shape, need, a, longest) if ordered else 0
             # Rough costs in cycles, of the subsequence for one pair and for the strip.
             pair_cost = 40 + 3 * longest * ((a + 63) >> 6)
-            strip_cost = 2 * a * (band[1] - band[0] + 3) + 6 * longest if stride <= MAX_PLACES else 1 << 60
+            strip_cost = 2 * a * (band[1] - band[0] + 3) + 6 * longest
+            if stride > MAX_PLACES or not ordered:
+                strip_cost = 1 << 60
             passed = fill(0)
             for form in range(left.symbols.shape[0]):
                 lanes = alive & ~passed
@@ -178,7 +180,7 @@ def scan_strip(
 def _drop_short_pairs(
     a: int, rate: float, slack: float, shape: int, right: Strings, form: int, strip: int, work: Scratch
 ) -> None:
-    """Clear in `work.alive` the lanes whose subsequence with the pattern is shorter than they need."""
+    """Clear in `work.alive` the lanes that have too little in common with the pattern, pair by pair."""
     symbols = right.symbols[form]
     words = np.uint64(0)
     for word in range(WORDS):
@@ -191,7 +193,10 @@ def _drop_short_pairs(
             bit = lowest_bit(bits)
             bits &= bits - np.uint64(1)
             start, stop = right.offsets[strip + word * 64 + bit], right.offsets[strip + word * 64 + bit + 1]
-            length = pair_length(work.pattern, a, symbols, start, stop, work.carries)
+            if shape == HARMONIC:
+                length = nearby_matches(work.pattern, a, symbols, start, stop)
+            else:
+                length = pair_length(work.pattern, a, symbols, start, stop, work.carries)
             work.alive[word] ^= np.uint64(length < needed(shape, rate, slack, a, stop - start)) << np.uint64(
                 bit
             )

@@ -14,6 +14,8 @@ from fuzzyspark.kernels.lanes import bits_set
 from fuzzyspark.kernels.need import EPSILON
 from fuzzyspark.kernels.terms import sort_order
 
+_DIGITS = 4
+
 
 class Vectors(NamedTuple):
     """Sparse vectors laid end to end. Each has its distinct terms from the lowest up, weights >= 0."""
@@ -82,6 +84,27 @@ def _suffixes(vectors: Vectors, row: int, norm: int, rests: np.ndarray, signatur
 
 
 @inline
+def _mass_digits(vectors: Vectors, start: int, size: int, norm: int, digits: np.ndarray) -> float:
+    """For each suffix, a signature for each binary digit of its terms' masses. Returns their unit.
+
+    Masses are rounded down, and terms that share a bit count for no more than their sum. So the bits that
+    a right signature lacks add up to no more than the mass that the right vector really lacks.
+    """
+    heaviest = 1e-300
+    for p in range(start, start + size):
+        heaviest = max(heaviest, _mass(vectors.weights[p], norm))
+    unit = heaviest / ((1 << _DIGITS) - 0.5)
+    for digit in range(_DIGITS):
+        digits[size, digit, 0] = digits[size, digit, 1] = 0
+    for p in range(size - 1, -1, -1):
+        term, units = vectors.terms[start + p], int(_mass(vectors.weights[start + p], norm) / unit)
+        for digit in range(_DIGITS):
+            digits[p, digit, 0], digits[p, digit, 1] = digits[p + 1, digit, 0], digits[p + 1, digit, 1]
+            digits[p, digit, (term >> 6) & 1] |= np.uint64((units >> digit) & 1) << np.uint64(term & 63)
+    return unit
+
+
+@inline
 def _goal(limit: float, norm: int) -> float:
     """The product of two masses that a dot product of `limit` needs, by Hölder's inequality."""
     return (limit * limit if norm == 2 else limit) - 1e-6
@@ -133,31 +156,28 @@ def search(
     `dense` is zeroed scratch with a place for each term, and `seen` has -1 for each right row at first.
     """
     rests, signatures = np.empty(longest), np.empty((longest, 2), np.uint64)
-    lightest, order = np.empty(longest + 129), np.empty(2 * longest, np.int64)
+    digits = np.empty((longest + 1, _DIGITS, 2), np.uint64)
     found = 0
     for e in range(first, len(rows)):
         if found >= enough:
             return e, found
         start, goal = left.offsets[rows[e]], _goal(limits[e], norm)
         size = _suffixes(left, rows[e], norm, rests, signatures)
-        weights = left.weights[start : start + size]
-        sort_order(weights, order)
-        lightest[0] = 0.0  # lightest[m]: the least mass that m missing terms can take away
+        unit = _mass_digits(left, start, size, norm, digits)
+        for p in range(start, start + size):
+            dense[left.terms[p]] = left.weights[p]
         for p in range(size):
-            lightest[p + 1] = lightest[p] + _mass(weights[order[p]], norm)
-            dense[left.terms[start + p]] = weights[p]
-        for p in range(size):
-            rest, low, high = rests[p], signatures[p, 0], signatures[p, 1]
+            rest, masses = rests[p], digits[p]
             if rest < goal:
                 break
             slot = (left.terms[start + p] + blocks[e]) & (len(index.starts) - 2)
             for at in range(np.uint64(index.starts[slot]), np.uint64(index.starts[slot + 1])):
                 if rest * index.rests[at] < goal:
                     break
-                missing = bits_set(low & ~index.signatures[at, 0]) + bits_set(high & ~index.signatures[at, 1])
-                if (rest - lightest[np.uint64(missing)]) * index.rests[at] < goal or seen[
-                    index.rows[at]
-                ] == e:
+                low, high, missing = ~index.signatures[at, 0], ~index.signatures[at, 1], 0
+                for digit in range(_DIGITS):
+                    missing += (bits_set(masses[digit, 0] & low) + bits_set(masses[digit, 1] & high)) << digit
+                if (rest - missing * unit) * index.rests[at] < goal or seen[index.rows[at]] == e:
                     continue
                 other, total = index.rows[at], 0.0
                 seen[other] = e
@@ -166,6 +186,6 @@ def search(
                 if total >= limits[e] - EPSILON:
                     out[0, found], out[1, found] = rows[e], other
                     found += 1
-        for p in range(size):
-            dense[left.terms[start + p]] = 0.0
+        for p in range(start, start + size):
+            dense[left.terms[p]] = 0.0
     return len(rows), found

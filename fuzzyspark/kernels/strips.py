@@ -27,25 +27,20 @@ class Strings(NamedTuple):
 
 
 @lean_kernel
-def gather(
-    points: np.ndarray, offsets: np.ndarray, rows: np.ndarray, form: int, seen: np.ndarray, out: Strings
-) -> None:
-    """Write one form of the listed rows into `out`. `seen` is zeroed scratch, one for each symbol."""
-    for e in range(len(rows)):
-        source, start, stop = offsets[rows[e]], out.offsets[e], out.offsets[e + 1]
-        for p in range(start, stop):
-            point = np.int64(points[source + p - start])
-            out.symbols[form, p] = point if point < 128 else 128 + (point + (point >> 7) * 29) % 128
-        for p in range(start, stop - 1):
-            pair = np.int64(out.symbols[form, p]) * 67 + out.symbols[form, p + 1]
-            out.slots[1 + form, p] = CHARACTER_SLOTS + form * BIGRAM_SLOTS + pair % BIGRAM_SLOTS
-        if form == 0:
-            for p in range(start, stop):
-                symbol = out.symbols[0, p]
-                out.slots[0, p] = seen[symbol] * SYMBOLS + symbol
-                seen[symbol] = min(seen[symbol] + 1, REPEATS - 1)
-            for p in range(start, stop):
-                seen[out.symbols[0, p]] = 0
+def gather(points: np.ndarray, starts: np.ndarray, form: int, seen: np.ndarray, out: Strings) -> None:
+    """Write one form of the strings at `starts` into `out`. `seen` is zeroed scratch, one for each symbol."""
+    symbols, characters, bigrams = out.symbols[form], out.slots[0], out.slots[1 + form]
+    first_bigram = CHARACTER_SLOTS + form * BIGRAM_SLOTS
+    for e in range(len(starts)):
+        start, following = out.offsets[e], 0
+        for p in range(out.offsets[e + 1] - start - 1, -1, -1):
+            point, at = np.int64(points[np.uint64(starts[e] + p)]), np.uint64(start + p)
+            symbol = point if point < 128 else 128 | (point + (point >> 7) * 29) & 127
+            # `seen` counts from e * REPEATS, so what earlier strings left in it reads as none.
+            repeat = min(max(seen[np.uint64(symbol)] - e * REPEATS, 0), REPEATS - 1)
+            seen[np.uint64(symbol)] = e * REPEATS + repeat + 1
+            symbols[at], characters[at] = symbol, repeat * SYMBOLS + symbol
+            bigrams[at], following = first_bigram + ((symbol * 67 + following) & (BIGRAM_SLOTS - 1)), symbol
 
 
 @inline

@@ -44,6 +44,23 @@ def pair_length(
 
 
 @inline
+def nearby_matches(pattern: np.ndarray, a: int, symbols: np.ndarray, start: int, stop: int) -> int:
+    """At least the number of characters that can be paired off within Jaro's window, in any order.
+
+    The windows slide one way, so giving each character the first free partner pairs off the most.
+    """
+    reach = max(max(a, stop - start) // 2 - 1, 0)
+    if a > 64 or reach > 62:
+        return a
+    taken, window = np.uint64(0), (np.uint64(2) << np.uint64(reach)) - np.uint64(1)
+    for p in range(start, stop):
+        free = pattern[0, symbols[np.uint64(p)]] & window & ~taken
+        taken |= free & (~free + np.uint64(1))
+        window = window << np.uint64(1) | np.uint64(p - start < reach)
+    return bits_set(taken)
+
+
+@inline
 def strip_unmatched(
     symbols: np.ndarray,
     start: int,

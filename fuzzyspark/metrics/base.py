@@ -13,6 +13,9 @@ from fuzzyspark.text.rarity import Rarity
 from fuzzyspark.text.terms import Cutter
 from fuzzyspark.text.texts import Texts
 
+_CACHED_PAIRS = 2048
+"""Few enough that their strings stay in the processor's cache from one step of scoring to the next."""
+
 LimitMap = Callable[[np.ndarray], np.ndarray]
 """From each left row's lowest useful similarity (above 0) to the limit that a probe must search for."""
 
@@ -86,4 +89,9 @@ class Metric(Model):
 
 def score_pairs(scorer: Any, left: Texts, right: Texts, i: np.ndarray, j: np.ndarray) -> np.ndarray:
     """A rapidfuzz scorer's value for each listed pair."""
-    return process.cpdist(left.strings[i], right.strings[j], scorer=scorer, dtype=np.float64)
+    scores = np.empty(len(i))
+    for start in range(0, len(i), _CACHED_PAIRS):
+        pairs = slice(start, start + _CACHED_PAIRS)
+        ours, theirs = left.strings[i[pairs]].tolist(), right.strings[j[pairs]].tolist()
+        scores[pairs] = process.cpdist(ours, theirs, scorer=scorer, dtype=np.float64)
+    return scores

@@ -96,6 +96,7 @@ class Hybrid(Metric):
     """Rare words weigh most; typos and word order cost little; conflicting numbers cost much."""
 
     name: str = "hybrid"
+    footprint = 3.5
 
     @property
     def weighed_terms(self) -> tuple[Cutter, ...]:

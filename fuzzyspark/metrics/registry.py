@@ -39,7 +39,7 @@ def metric_from(value: object) -> Metric:
     """A metric from itself, its name, or a table of its name and options."""
     if isinstance(value, Metric):
         return value
-    fields = dict(value) if isinstance(value, Mapping) else {"name": value}
+    fields: dict = dict(value) if isinstance(value, Mapping) else {"name": value}
     name = fields.get("name")
     if not isinstance(name, str) or name not in METRICS:
         raise ConfigError(unknown("metric", name, METRICS))

@@ -23,7 +23,7 @@ from fuzzyspark.spark.sides import Source
 from fuzzyspark.spark.survey import BUCKETS, Survey, bucket_totals, exact_fields, sizes_of
 from fuzzyspark.spec.base import Side
 
-CODING_COST = 1.5
+_CODING_COST = 1.5
 """Computing a key's codes costs about as much as sending this many more copies of it."""
 _SAMPLED_KEYS = 200_000
 
@@ -45,7 +45,7 @@ def tiling(plan: Plan, sources: Sequence[Source], found: Survey) -> Tiling:
         return plain
     keys = {side: sizes.keys.sum() for side, sizes in found.sizes.items()}
     copies = prod((plan.conditions[n].fan_out or 2) / 2 for n in coded) * max(len(plan.block), 1)
-    if plain.layout.shuffled <= sum(keys.values()) * (copies + CODING_COST):
+    if not worth_coding(sum(keys.values()) * (copies + _CODING_COST), plain.layout):
         return plain
 
     steps = {side: max(1, ceil(count / _SAMPLED_KEYS)) for side, count in keys.items()}
@@ -57,7 +57,11 @@ def tiling(plan: Plan, sources: Sequence[Source], found: Survey) -> Tiling:
     totals = bucket_totals(samples[0].union(samples[1]))
     left, right = (sizes_of(plan, totals, side, BUCKETS, step) for side, step in steps.items())
     layout = lay_out(left, right, found.cores, top=bool(plan.top))
-    return Tiling(layout, coded) if layout.shuffled < plain.layout.shuffled else plain
+    return Tiling(layout, coded) if worth_coding(layout.shuffled, plain.layout) else plain
+
+
+def worth_coding(shuffled: float, plain: Layout) -> bool:
+    return shuffled < plain.shuffled
 
 
 def routed(keys: DataFrame, plan: Plan, source: Source, tiles: Tiling) -> DataFrame:

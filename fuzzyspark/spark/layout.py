@@ -56,7 +56,7 @@ def lay_out(left: Sizes, right: Sizes, cores: int, *, top: bool = False) -> Layo
         first[b] = tiles
         tiles += int(rows[b] * columns[b])
     if not large.all():
-        packed = _packed(np.maximum(share, fullness)[~large], cores)
+        packed = _packed(share[~large], fullness[~large], cores)
         first[~large] = tiles + packed
         tiles += int(packed.max()) + 1
     return Layout(first, rows, columns, tiles, float(left.keys @ columns + right.keys @ rows))
@@ -78,16 +78,18 @@ def _grid(left: Sizes, right: Sizes, cores: int, top: bool) -> tuple[int, int]:
     return min(grids, key=time)
 
 
-def _packed(weights: np.ndarray, cores: int) -> np.ndarray:
-    """A tile for each bucket: heaviest first, each to the emptiest tile. A full tile weighs 1."""
-    count = max(1, ceil(weights.sum() - 0.1))
-    if count > cores:
-        count = ceil(count / cores) * cores
-    tiles, placed = [(0.0, tile) for tile in range(count)], np.zeros(len(weights), np.int64)
-    for b in np.argsort(-weights, kind="stable"):
-        weight, placed[b] = tiles[0]
-        heapq.heapreplace(tiles, (weight + weights[b] + 1e-9, tiles[0][1]))
-    return placed
+def _packed(shares: np.ndarray, fullness: np.ndarray, cores: int) -> np.ndarray:
+    """A tile for each bucket: heaviest first, each to the emptiest tile, in as few tiles as hold them."""
+    weights = np.maximum(shares, fullness) + 1e-9
+    count, placed = max(1, ceil(weights.sum() - 0.1)), np.zeros(len(weights), np.int64)
+    while True:
+        tiles = [(0.0, tile) for tile in range(count if count <= cores else ceil(count / cores) * cores)]
+        for b in np.argsort(-weights, kind="stable"):
+            weight, placed[b] = tiles[0]
+            heapq.heapreplace(tiles, (weight + weights[b], tiles[0][1]))
+        if np.bincount(placed, fullness).max() <= 1.1:
+            return placed
+        count = ceil(count * 1.2)
 
 
 def labels(tiles: int) -> np.ndarray:

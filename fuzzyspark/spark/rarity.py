@@ -23,7 +23,7 @@ def rarities(plan: Plan, right: Source, partitions: int) -> tuple[Rarity | None,
     found: list[Rarity | None] = [None] * len(plan.conditions)
     for n in plan.weighed_terms:
         text = plan.texts[n]
-        values = right.frame.select(right.fields[plan.inputs.index(*text.inputs)].alias("value"))
+        values = right.frame.select(right.fields[plan.inputs.index(text.inputs[0])].alias("value"))
         found[n] = rarity_of(text, values.repartition(partitions, "value").distinct())
     return tuple(found)
 

@@ -26,7 +26,8 @@ class Source:
 
     @classmethod
     def of(cls, frame: DataFrame, side: Side, plan: Plan, schemas: Mapping[Side, T.StructType]) -> "Source":
-        schema, other = schemas[side], ("right" if side == "left" else "left")
+        schema = schemas[side]
+        other: Side = "right" if side == "left" else "left"
 
         def field(name: str, against: T.DataType | None, encoding: keys.Encoding) -> Column:
             n = position(schema.names, name, side)

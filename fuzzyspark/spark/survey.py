@@ -46,7 +46,7 @@ def exact_fields(plan: Plan) -> list[int]:
     exact = (
         each for each in plan.conditions if isinstance(each, Exact) and each.required and not each.normalize
     )
-    return [plan.inputs.index(*each.inputs) for each in exact]
+    return [plan.inputs.index(each.inputs[0]) for each in exact]
 
 
 def exact_bucket(plan: Plan, source: Source) -> Column:

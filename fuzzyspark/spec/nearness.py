@@ -142,8 +142,8 @@ class Geo(Condition):
 
 def _closeness(gap: np.ndarray, limit: Any) -> Outcome:
     """1 for equal values, falling in a straight line to 0 at the limit."""
-    with np.errstate(divide="ignore", invalid="ignore"):
-        return Outcome(gap <= limit, rounded(np.where(gap == 0, 1, 1 - gap / limit)))
+    with np.errstate(all="ignore"):
+        return Outcome(gap <= limit, rounded(np.where(gap == 0, 1, np.maximum(1 - gap / limit, 0))))
 
 
 def _parsed(column: Texts, dtype: pa.DataType, missing: float) -> np.ndarray:

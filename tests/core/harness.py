@@ -41,7 +41,11 @@ def core_matches(left, right, options, **forced):
     theirs = [[written(row[name]) for row in right] for name in names]
     with searching(**forced):
         found = list(tile.match(*tables(plan, ours, theirs)))
-    return [pair for each in found for pair in zip(each.i.tolist(), each.j.tolist(), each.similarity.tolist(), strict=True)]
+    return [
+        pair
+        for each in found
+        for pair in zip(each.i.tolist(), each.j.tolist(), each.similarity.tolist(), strict=True)
+    ]
 
 
 def assert_same(actual, expected):

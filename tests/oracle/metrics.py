@@ -39,7 +39,11 @@ def terms(metric, text):
 
 
 def cosine(x, y):
-    return sum(x[term] * y[term] for term in x.keys() & y.keys()) / math.hypot(*x.values()) / math.hypot(*y.values())
+    return (
+        sum(x[term] * y[term] for term in x.keys() & y.keys())
+        / math.hypot(*x.values())
+        / math.hypot(*y.values())
+    )
 
 
 def scorer(metric, reference):

@@ -56,7 +56,10 @@ def judge_text(text, score, a, b):
     holds, edits = similarity >= (text.threshold or 0), None
     if text.max_distance is not None:
         edits = EDITS[text.metric.name].distance(a, b)
-        holds &= edits <= Fraction(str(text.max_distance)) * {None: 1, "left": len(a), "right": len(b)}[text.relative_to]
+        holds &= (
+            edits
+            <= Fraction(str(text.max_distance)) * {None: 1, "left": len(a), "right": len(b)}[text.relative_to]
+        )
     if text.numbers == "agree":
         holds &= numbers(a) <= numbers(b) or numbers(b) <= numbers(a)
     return holds, similarity, edits
@@ -72,7 +75,10 @@ def judge_gate(gate, a, b):
         return near(abs(a - b), datetime.timedelta(days=gate.within_days))
     if gate.kind == "geo":
         (lat_a, lon_a), (lat_b, lon_b) = (map(math.radians, point) for point in (a, b))
-        h = math.sin((lat_a - lat_b) / 2) ** 2 + math.cos(lat_a) * math.cos(lat_b) * math.sin((lon_a - lon_b) / 2) ** 2
+        h = (
+            math.sin((lat_a - lat_b) / 2) ** 2
+            + math.cos(lat_a) * math.cos(lat_b) * math.sin((lon_a - lon_b) / 2) ** 2
+        )
         return near(round(2 * 6371.0088 * math.asin(min(1, math.sqrt(h))), 9), gate.within_km)
     a, b = Fraction(str(a)), Fraction(str(b))
     if gate.within is not None:
@@ -107,7 +113,13 @@ def matching_pairs(left, right, options):
         reference = {row[text.right]: value_of(text, row, "right") for row in right}
         scorers[id(text)] = scorer(text.metric, [value for value in reference.values() if value is not None])
     ours, theirs = (
-        [([value_of(c, row, side) for c in conditions], [block_keys(k, value_of(k, row, side)) for k in options.block]) for row in rows]
+        [
+            (
+                [value_of(c, row, side) for c in conditions],
+                [block_keys(k, value_of(k, row, side)) for k in options.block],
+            )
+            for row in rows
+        ]
         for side, rows in (("left", left), ("right", right))
     )
     found = []
@@ -120,7 +132,9 @@ def matching_pairs(left, right, options):
             holds, scores, distances = map(list, zip(*verdicts, strict=True))
             if not (all(holds) and any(compared)):
                 continue
-            scored = [(c.weight, score) for c, score in zip(conditions, scores, strict=True) if score is not None]
+            scored = [
+                (c.weight, score) for c, score in zip(conditions, scores, strict=True) if score is not None
+            ]
             total = sum(weight for weight, _ in scored)
             similarity = round(sum(weight * score for weight, score in scored) / total, 12) if total else 1.0
             if similarity < (threshold or 0):

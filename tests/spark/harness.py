@@ -42,6 +42,7 @@ def check(spark, left, right, schema, *, partitions=2, **arguments):
     ours, theirs = (frame(spark, rows, schema).repartition(partitions) for rows in (left, right))
     actual = fs.fuzzy_join(ours, theirs, **arguments)
     compared = [name for each in (*options.on, *options.block) for name in each.columns("right")]
+    compared += [options.keep_per] if options.keep_per else []
 
     def last(j):
         fields = [(right[j][name] or "").encode() for name in dict.fromkeys(compared)]

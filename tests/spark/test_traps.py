@@ -1,0 +1,126 @@
+"""Ways in which Spark or pandas would silently change a result or its cost."""
+
+import re
+import uuid
+from decimal import Decimal
+
+import pytest
+from pyspark.sql import functions as F
+
+import fuzzyspark as fs
+from fuzzyspark.api.join import checked
+from fuzzyspark.spark import layout
+from fuzzyspark.spark.matching import Matching
+from fuzzyspark.spec.options import JoinOptions
+from tests.spark.harness import final_plan, names, small_tiles
+
+
+def test_an_input_that_differs_on_each_read_is_read_once(spark):
+    noise = F.udf(lambda: uuid.uuid4().hex[:12]).asNondeterministic()
+    left = spark.range(60).select("id", F.concat(F.lit("the same long beginning "), noise()).alias("name"))
+    result = fs.fuzzy_join(left, names(spark, "the same long beginning"), "name", threshold=0.6)
+    assert result.where("id >= 0").count() == 60
+
+
+def test_drop_duplicates_keeps_the_same_rows_for_keys_and_join_back(spark):
+    rows = spark.range(2000).selectExpr("id % 200 AS g", "concat('name ', id) AS name")
+    result = fs.fuzzy_join(rows.repartition(5).dropDuplicates(["g"]), rows, fs.Text("name", max_distance=0))
+    assert result.count() == 200
+
+
+def test_payload_of_any_type_comes_back_unchanged(spark):
+    left = spark.sql("""
+        SELECT 'anna' AS name, 9007199254740993L AS big, double('nan') AS nan, -0.0d AS zero, map('k', 1) AS m,
+               timestamp_seconds(1699162200 + id * 3600) AS t, array(named_struct('x', X'ff00')) AS nested,
+               INTERVAL '1-2' YEAR TO MONTH AS gap, NULL AS nothing
+        FROM range(2)""")
+    result = fs.fuzzy_join(left, left, "name", keep=2)
+    shown = lambda df, suffix: df.select(*(F.col(c + suffix).cast("string").alias(c) for c in left.columns))  # noqa: E731
+    wanted = sorted(map(tuple, shown(left, "").collect()), key=str)
+    assert sorted(map(tuple, shown(result, "_right").collect()), key=str) == sorted(wanted * 2, key=str)
+
+
+def test_keys_that_python_would_merge_stay_apart(spark):
+    spellings = ["61ff62", "61fe62", "610062", "610063", "61"]
+    table = spark.sql(
+        " UNION ALL ".join(f"SELECT {n} AS id, string(X'{each}') AS name" for n, each in enumerate(spellings))
+    )
+    on = [fs.Text("name", max_distance=0, normalize=None), fs.Exact("name")]
+    assert sorted(fs.fuzzy_join(table, table, on).select("id", "id_right").collect()) == [
+        (n, n) for n in range(5)
+    ]
+
+
+def test_a_collation_merges_no_spellings(spark):
+    if spark.version < "4":
+        pytest.skip("collations came with Spark 4")
+    table = names(spark, "anna", "ANNA").selectExpr("collate(name, 'UTF8_LCASE') AS name")
+    result = fs.fuzzy_join(table, table, fs.Text("name", normalize=None), keep="best")
+    assert sorted(result.select("name", "name_right").collect()) == [("ANNA", "ANNA"), ("anna", "anna")]
+
+
+def test_exact_compares_values_not_their_types(spark):
+    left = spark.sql("""
+        SELECT id, 9007199254740992L + id AS big, array(-0.0d, double('nan'))[id] AS real, 100 * (1 - id) AS whole,
+               timestamp_seconds(1699162200 + id * 3600) AS t, DATE '2020-01-01' + int(id) AS d FROM range(2)""")
+    right = left.selectExpr(
+        "id", "decimal(0) + cast(big AS decimal(30, 9)) AS big", "float(abs(real)) AS real",
+        "cast(whole AS decimal(20, 10)) AS whole", "t", "timestamp(d) AS d",
+    )  # fmt: skip
+    on = [fs.Exact(name, missing="skip", weight=1) for name in ("big", "real", "whole", "t", "d")]
+    found = fs.fuzzy_join(left, right, on).select("id", "id_right", "similarity_real").collect()
+    assert sorted(found) == [(0, 0, 1.0), (1, 1, None)]
+
+
+def test_dates_numbers_and_places_through_spark(spark):
+    left = spark.sql("SELECT DATE '2020-03-01' AS d, 1.10 AS n, 0.0 AS lat, 179.99d AS lon")
+    right = spark.createDataFrame(
+        [(2, Decimal("1.0")), (3, Decimal("1.0")), (2, Decimal("0.9"))], "k int, n decimal(5,1)"
+    )
+    right = right.selectExpr(
+        "k", "cast(DATE '2020-03-01' - k AS timestamp_ntz) AS d", "n", "0 AS lat", "-179.99 AS lon"
+    )
+    on = [fs.Date("d", within_days=2), fs.Number("n", within=0.1), fs.Geo(("lat", "lon"), within_km=3)]
+    assert fs.fuzzy_join(left, right, on).select("k", "n_right", "similarity").collect() == [
+        (2, Decimal("1.0"), 1.0)
+    ]
+
+
+@pytest.mark.parametrize(
+    ("how", "keep"), [("inner", "all"), ("anti", "all"), ("full", "all"), ("full", "best")]
+)
+def test_no_broadcast_no_cross_join_and_one_matching_stage(classic, how, keep):
+    before = classic.sql("SET").collect()
+    table = F.broadcast(names(classic, "anna", "annas", "bob"))
+    plan = final_plan(fs.fuzzy_join(table, F.broadcast(names(classic, "anna")), "name", how, keep=keep))
+    assert not re.search("Broadcast|Cartesian|NestedLoop", plan)
+    assert len(re.findall(r"MapInArrow", plan)) == 1
+    assert before == classic.sql("SET").collect()
+
+
+def test_sorting_the_result_does_not_match_twice(classic):
+    table = names(classic, "anna", "annas", "bob")
+    plan = final_plan(fs.fuzzy_join(table, table, "name", "full").orderBy("similarity"))
+    assert re.search(r"Exchange hashpartitioning\(left_key.*\n(.*Filter.*\n)?.*MapInArrow", plan)
+
+
+@pytest.mark.parametrize("tiles", [1, 16, 1000])
+def test_each_tile_has_a_partition_of_its_own(spark, tiles):
+    listed = ",".join(map(str, layout.labels(tiles)))
+    found = spark.sql(f"SELECT transform(array({listed}), x -> pmod(hash(x), {tiles}))").first()[0]
+    assert found == list(range(tiles))
+
+
+def test_a_small_shuffle_is_not_coalesced_into_one_task(classic):
+    table = classic.range(40).selectExpr("concat('name ', id) AS name")
+    with small_tiles(350):
+        plan = final_plan(fs.fuzzy_join(table, table, "name"))
+    assert int(re.search(r"hashpartitioning\(tile#\d+, (\d+)\)", plan)[1]) >= 9
+    assert "AQEShuffleRead" not in plan
+
+
+def test_copies_of_a_name_reach_the_tile_once(spark):
+    many, one = spark.range(100_000).selectExpr("id", "'Anna' AS name"), names(spark, "anna")
+    assert Matching.of(*checked(many, one, JoinOptions(on="name"))).pairs().count() == 1
+    assert fs.fuzzy_join(many, one, "name").count() == 100_000
+    assert fs.fuzzy_join(one, many, "name", keep="best").select("id", "confidence").collect() == [(0, 0.5)]
