@@ -2,7 +2,9 @@
 
 from fuzzyspark.api.columns import normalize, phonetic, register, similarity
 from fuzzyspark.api.group import fuzzy_group
+from fuzzyspark.api.index import Index, build_index, load_index
 from fuzzyspark.api.join import fuzzy_join
+from fuzzyspark.api.tune import estimate, explain_pair, tune
 from fuzzyspark.errors import CheckFailed, ConfigError, DataError, FuzzySparkError
 from fuzzyspark.metrics.sets import Cosine, Jaccard, TfIdf
 from fuzzyspark.spec.blocking import PhoneticKey, PrefixKey, QGramKey
@@ -23,6 +25,7 @@ __all__ = [
     "Exact",
     "FuzzySparkError",
     "Geo",
+    "Index",
     "Jaccard",
     "Normalizer",
     "Number",
@@ -33,14 +36,19 @@ __all__ = [
     "Text",
     "TfIdf",
     "address",
+    "build_index",
     "company",
+    "estimate",
+    "explain_pair",
     "fuzzy_group",
     "fuzzy_join",
+    "load_index",
     "normalize",
     "person",
     "phonetic",
     "product",
     "register",
     "similarity",
+    "tune",
     "word_list",
 ]

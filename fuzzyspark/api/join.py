@@ -7,6 +7,7 @@ from pyspark.sql import DataFrame
 
 from fuzzyspark.core.plan import Plan
 from fuzzyspark.errors import ConfigError
+from fuzzyspark.report.estimating import guarded
 from fuzzyspark.spark.join_back import joined
 from fuzzyspark.spark.matching import Matching
 from fuzzyspark.spark.output import output_columns, shaped
@@ -63,7 +64,7 @@ def fuzzy_join(
 
 def join(left: DataFrame, right: DataFrame, options: JoinOptions) -> DataFrame:
     """`fuzzy_join`, with its options validated already."""
-    matching = Matching.of(*checked(left, right, options))
+    matching = guarded(Matching.of(*checked(left, right, options)), options)
     return shaped(joined(matching, options), matching.left, matching.right, options)
 
 

@@ -34,7 +34,8 @@ def audit_size(config: JoinConfig) -> int:
 
 def audit_recall(run: Run, inputs: JoinInputs, size: int) -> dict[str, Any]:
     """Counts pairs of distinct values. With `keep=k` the true pairs are each value's best k."""
-    plan, left, right = checked(inputs.left, inputs.right, inputs.options.replace(keep_per=None, overrides=()))
+    options = inputs.options.replace(keep_per=None, overrides=())
+    plan, left, right = checked(inputs.left, inputs.right, options)
     k = plan.top.k if plan.top else None
     distinct = left.frame.withColumn("key", left.key).dropDuplicates(["key"])
     sample = run.keep(distinct.orderBy(F.xxhash64("key"), "key").limit(size))

@@ -15,6 +15,9 @@ from fuzzyspark.job.redaction import Secrets
 COMMANDS = [
     "join",
     "run",
+    "estimate",
+    "tune",
+    "explain",
     "pack",
 ]
 

@@ -38,7 +38,7 @@ def read_text_tables(
 
     def batches() -> Iterator[pa.RecordBatch]:
         for file in files:
-            for table in _open_table(file, source, wanted):
+            for table in open_table(file, source, wanted):
                 names[:] = names or table.names
                 yield from _aligned(file.path, table, names)
 
@@ -58,7 +58,7 @@ def _schema(names: Sequence[str]) -> StructType:
     return StructType([StructField(name, StringType()) for name in names])
 
 
-def _open_table(file: StoredPath, source: Source, wanted: Sequence[str]) -> Iterator[Table]:
+def open_table(file: StoredPath, source: Source, wanted: Sequence[str]) -> Iterator[Table]:
     """Yields one table, and keeps its file open for as long as it is being read."""
     if source.format == "xlsx":
         yield read_xlsx(file.path, file.read(), source, wanted)

@@ -1,0 +1,91 @@
+"""How far the F1 at `tune`'s suggestion, made without labels, falls short of the best one. Needs no Spark.
+
+    python benchmarks/thresholds.py DATA [--metrics any_order hybrid] [--each]
+
+docs/accuracy.md describes the folder DATA.
+"""
+
+import argparse
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from accuracy import Task, show
+
+from fuzzyspark.api.tune import SAMPLE
+from fuzzyspark.core.plan import Plan
+from fuzzyspark.core.table import tables
+from fuzzyspark.report.leaders import PLACES, best_first, leading
+from fuzzyspark.report.threshold import THRESHOLDS, at_least, suggest
+from fuzzyspark.report.tuning import loosened
+from fuzzyspark.spec.conditions import Text
+from fuzzyspark.spec.options import DEFAULT_THRESHOLD, JoinOptions
+
+LINKED = {
+    "abt_buy": "name",
+    "amazon_google": "title",
+    "dblp_acm": "title authors",
+    "fodors_zagats": "name addr phone",
+    "febrl4": "given_name surname street_number address_1 suburb postcode date_of_birth",
+}
+
+
+def figures(task: Task, metric: str) -> dict[str, float]:
+    """The suggestion comes from a sample of the usual size. F1 is that of every left row's best match."""
+    options = loosened(JoinOptions(on=Text("text", metric=metric), keep="best"))
+    texts, reference = task.left.unique(), task.right.drop_duplicates()
+    _, right = tables(Plan.of(options), [texts], [reference.to_numpy()])
+    pairs = best_first([leading(right.plan, PLACES, [texts], right, np.ones(len(right)))], texts)
+    suggested = suggest(pairs[pairs.i < SAMPLE], DEFAULT_THRESHOLD).threshold
+
+    best = task.left.rename("left").rename_axis("left_id").reset_index().merge(pairs.drop_duplicates("i"))
+    best["right_id"] = best.right.str[0].map(pd.Series(reference.index, reference.to_numpy()))
+    true = best.merge(task.truth, how="left", indicator=True)["_merge"] == "both"
+    kept = at_least(best.similarity, np.ones(len(best)))
+    f1 = pd.Series(2 * at_least(best.similarity, true) / (kept + len(task.truth)), THRESHOLDS)
+    return {
+        "suggested": suggested,
+        "best": f1.idxmax(),
+        "best F1": f1.max(),
+        "shortfall": f1.max() - f1[suggested],
+        "shortfall of 0.8": f1.max() - f1[DEFAULT_THRESHOLD],
+    }
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("data", type=Path, help="the folder that holds autofj/ and linked/")
+    parser.add_argument("--metrics", nargs="+", default=["any_order", "hybrid", "tfidf"])
+    parser.add_argument("--each", action="store_true", help="show every set as well as the mean")
+    arguments = parser.parse_args()
+    groups = {
+        "AutoFJ, half of the reference removed": {
+            path.parent.name: Task.read(path.parent, ["text"]).halved()
+            for path in sorted(arguments.data.glob("autofj/*/truth.parquet"))
+        },
+        "Linked sets": {
+            name: Task.read(folder, columns.split())
+            for name, columns in LINKED.items()
+            if (folder := arguments.data / "linked" / name).exists()
+        },
+    }
+    for title, tasks in groups.items():
+        if not tasks:
+            parser.error(f"{arguments.data} has no sets for: {title}")
+        table = pd.DataFrame(
+            {
+                (name, metric): figures(task, metric)
+                for name, task in tasks.items()
+                for metric in arguments.metrics
+            }
+        ).T
+        if arguments.each:
+            show(title, table)
+        means = table.groupby(level=1, sort=False).mean().assign(worst=table.shortfall.groupby(level=1).max())
+        show(f"{title}: mean of {len(tasks)} sets", means)
+
+
+if __name__ == "__main__":
+    main()

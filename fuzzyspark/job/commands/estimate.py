@@ -1,0 +1,30 @@
+"""Tell a job's matches, output rows and time before it runs.
+
+examples:
+  fuzzyspark estimate conf/demo.toml
+  fuzzyspark estimate nightly.toml --set join.threshold=0.7
+"""
+
+from argparse import ArgumentParser, Namespace
+
+from fuzzyspark.api.tune import estimate_join
+from fuzzyspark.job.arguments import add_config_arguments, load_config
+from fuzzyspark.job.join_config import JoinConfig
+from fuzzyspark.job.join_inputs import read_inputs
+from fuzzyspark.job.run import start_run
+from fuzzyspark.report.estimating import enforce
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_config_arguments(parser)
+
+
+def execute(args: Namespace) -> None:
+    config = load_config(args, JoinConfig)
+    with start_run(config, args.secrets, verbose=args.verbose) as run:
+        with run.progress.stage("read"):
+            inputs = read_inputs(run, config)
+        with run.progress.stage("estimate"):
+            found = estimate_join(inputs.left, inputs.right, inputs.options)
+    print(found)
+    enforce(found, config.join.max_matches)

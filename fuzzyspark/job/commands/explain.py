@@ -1,0 +1,96 @@
+"""Tell why two values do or do not match, without starting Spark.
+
+examples:
+  fuzzyspark explain "Lisboa" "Lisbon" --metric jaro_winkler --threshold 0.9
+  fuzzyspark explain conf/demo.toml "Janeiro, Rio de" "Rio de Janeiro"
+  fuzzyspark explain nightly.toml --left name=Acme --left zip=01427 --right name=ACME --right zip=1427
+"""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+from typing import Any
+
+import pyarrow.dataset as ds
+
+from fuzzyspark.core.plan import Plan
+from fuzzyspark.errors import ConfigError, DataError
+from fuzzyspark.job.arguments import add_set_argument, load_config
+from fuzzyspark.job.config_file import apply_settings, read_tables
+from fuzzyspark.job.join_config import JoinConfig
+from fuzzyspark.job.places import Source, format_of
+from fuzzyspark.job.read.text_tables import open_table
+from fuzzyspark.job.storage import LocalPath
+from fuzzyspark.report.explain import explained
+from fuzzyspark.spec.base import SIDES
+from fuzzyspark.spec.options import JoinOptions
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("words", nargs="*", metavar="[CONFIG] LEFT RIGHT", help="a job's config if any, and the two values")
+    add("--config", metavar="CONFIG", help="the config, as an option")
+    for side in SIDES:
+        add(f"--{side}", action="append", default=[], metavar="COLUMN=VALUE", help="instead, for each column")
+    add("--metric", help="of the first condition")
+    add("--max-distance", type=int, metavar="N", help="of the first condition")
+    add("--threshold", type=float, help="the lowest similarity")
+    add_set_argument(parser)
+
+
+def execute(args: Namespace) -> None:
+    words, wanted = list(args.words), 0 if args.left or args.right else 2
+    file = args.config or (words.pop(0) if len(words) > wanted else None)
+    if len(words) != wanted:
+        raise ConfigError("give two values, each in quotes, or else --left and --right")
+    places = {"metric": "on.0.metric", "max_distance": "on.0.max_distance", "threshold": "threshold"}
+    args.set += [
+        f"join.{key}={vars(args)[name]}" for name, key in places.items() if vars(args)[name] is not None
+    ]
+    reference: dict[str, Any] = {}
+    if file:
+        tables = read_tables(file)
+        config = load_config(args, JoinConfig, tables)
+        options, reference = config.join, _reference(config.right, Plan.of(config.join))
+    else:
+        tables = {"join": {"on": [{"left": "value"}]}}
+        apply_settings(tables, args.set)
+        options = JoinOptions(**tables["join"])
+    plan = Plan.of(options)
+    left, right = words or [
+        _values(vars(args)[side], [getattr(each, side) for each in plan.inputs]) for side in SIDES
+    ]
+    print(explained(left, right, options, reference))
+
+
+def _values(given: list[str], columns: list[str]) -> Any:
+    """By column name. With a single column, its name may be left out."""
+    named = {
+        name: text.removeprefix(f"{name}=")
+        for text in given
+        for name in columns
+        if text.startswith(f"{name}=")
+    }
+    return named or given
+
+
+def _reference(source: Source, plan: Plan) -> dict[str, Any]:
+    """The right values that rarity weights need, if they are in a local file that needs no Spark."""
+    names = list(dict.fromkeys(plan.texts[n].right for n in plan.weighed_terms))
+    if not names or not source.path or source.where or source.select:
+        return {}
+    path, kind = Path(source.path).expanduser(), source.format or format_of(source.path)
+    if kind in ("csv", "xlsx") and path.is_file():
+        tables = open_table(LocalPath(str(path)), source.replace(format=kind), names)
+        batches = [
+            batch for table in tables if set(names) <= set(table.names) for batch in table.batches(names)
+        ]
+    elif kind == "parquet" and path.exists():
+        try:
+            batches = ds.dataset(path, partitioning="hive").to_table(columns=names).to_batches()
+        except (OSError, ValueError) as error:
+            raise DataError(f"right: cannot read {source.label}: {str(error).splitlines()[0]}") from None
+    else:
+        return {}
+    return {
+        name: [value for batch in batches for value in batch[name].to_pylist()] for name in names if batches
+    }

@@ -1,0 +1,52 @@
+"""Write a page that shows what each threshold would give, and suggests one.
+
+examples:
+  fuzzyspark tune conf/demo.toml --out tune.html
+  fuzzyspark tune nightly.toml --review review.xlsx
+  fuzzyspark tune nightly.toml --labels review.xlsx
+"""
+
+from argparse import ArgumentParser, Namespace
+from dataclasses import replace
+
+from fuzzyspark.api.tune import SAMPLE, tune_join
+from fuzzyspark.job.arguments import add_config_arguments, load_config
+from fuzzyspark.job.join_config import JoinConfig
+from fuzzyspark.job.join_inputs import read_inputs
+from fuzzyspark.job.run import start_run
+from fuzzyspark.report.page import check_page_path
+from fuzzyspark.report.sheet import check_sheet_path
+from fuzzyspark.report.tuned import REVIEWED
+from fuzzyspark.report.wording import counted, writing
+from fuzzyspark.spec.labels import labels_from
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_config_arguments(parser)
+    add = parser.add_argument
+    add("--out", default="tune.html", metavar="FILE", help="the page to write; tune.html by default")
+    add("--sample", type=int, default=SAMPLE, metavar="N", help=f"distinct left values; {SAMPLE} by default")
+    add("--labels", action="append", metavar="FILE", help="a marked sheet or CSV file; may be repeated")
+    add("--complete", action="store_true", help="the labels hold every true match")
+    add("--review", metavar="FILE", help="also write the doubtful pairs to this new .xlsx file")
+    add("--pairs", type=int, default=REVIEWED, metavar="N", help=f"how many of them; {REVIEWED} by default")
+
+
+def execute(args: Namespace) -> None:
+    config = load_config(args, JoinConfig)
+    labels = args.labels and labels_from(args.labels, config.join.on)
+    with writing(args.out):
+        check_page_path(args.out)
+    if args.review:
+        check_sheet_path(args.review)
+    with start_run(config, args.secrets, verbose=args.verbose) as run:
+        with run.progress.stage("read"):
+            inputs = read_inputs(run, config)
+        with run.progress.stage("tune"):
+            tuning = tune_join(inputs.left, inputs.right, inputs.options, labels, args.complete, args.sample)
+    tuning = replace(tuning, options=config.join)  # which names the columns as the user does
+    tuning.save(args.out)
+    print(f"{tuning}\n\nWrote {args.out}")
+    if args.review:
+        pairs = counted(tuning.export_review(args.review, limit=args.pairs), "doubtful pair")
+        print(f"Wrote {pairs} to {args.review}. Once marked, it serves as --labels and as join.overrides")
