@@ -23,7 +23,7 @@ _BAD_DATA = {
         "a value does not fit a conversion in select or where; try_cast turns such values into nulls"
     ),
     r"BatchUpdateException": (
-        "the database refused a value; see its log, and set the column's type in options.createTableColumnTypes"
+        "the database refused a value; see its log, or set types in options.createTableColumnTypes"
     ),
     r"CANNOT_READ_FILE_FOOTER|is not a Parquet file|Malformed ORC|Could not read footer": (
         "a file is damaged or has another format; replace it, or set format"
@@ -77,7 +77,8 @@ def failed_in_a_task(error: BaseException) -> bool:
 
 def _reason(error: BaseException) -> str:
     lines = [message.strip().partition("\n")[0] for message in _messages(error) if message.strip()]
-    reason = " ".join(dict.fromkeys(re.sub(r"^[\w.$]+: | SQLSTATE: .*", "", line) for line in lines[:2]))
+    outermost_and_root = [re.sub(r"^[\w.$]+: | SQLSTATE: .*", "", line) for line in lines[:1] + lines[-1:]]
+    reason = ": ".join(dict.fromkeys(outermost_and_root))
     if "No suitable driver" in reason:
         return f"{reason}. Name the driver's jar in spark.jars, and its class in options.driver"
     return reason

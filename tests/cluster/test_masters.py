@@ -14,9 +14,11 @@ from tests.cluster.conftest import (
     FUZZYSPARK,
     ROOT,
     SPARK_HOME,
+    background,
     environment,
     execute,
     free_port,
+    wait_for,
     write_job,
     written_pairs,
 )
@@ -39,21 +41,23 @@ def test_spark_submit_to_a_local_cluster():
     assert written_pairs() == expected
 
 
+@pytest.mark.skipif(
+    not list(SPARK_HOME.glob("jars/spark-connect_*")), reason="no Connect server in Spark 3.5"
+)
 def test_spark_connect():
-    expected = write_job(300)
-    settings = {
-        "remote": "local[2]",
-        "connect.grpc.binding.address": "127.0.0.1",
-        "connect.grpc.binding.port": free_port(),
-        "ui.enabled": "false",
-        "sql.shuffle.partitions": 2,
-    }
-    arguments = [f"--set=spark.{key}={value}" for key, value in settings.items()]
-    if not list(SPARK_HOME.glob("jars/spark-connect_*")):
-        pytest.skip("this pyspark ships no Connect server")
-    execute(
-        *FUZZYSPARK, "run", "job.toml", *arguments, PYSPARK_PYTHON=sys.executable, JAVA_TOOL_OPTIONS=QUICK_JVM
-    )
+    expected, port = write_job(300), free_port()
+    with background(
+        *[SPARK_HOME / "bin/spark-submit", "--master", "local[2]", "--driver-java-options", QUICK_JVM],
+        *["--conf", "spark.connect.grpc.binding.address=127.0.0.1"],
+        *["--conf", f"spark.connect.grpc.binding.port={port}", "--conf", "spark.ui.enabled=false"],
+        *["--class", "org.apache.spark.sql.connect.service.SparkConnectServer"],
+        log="server.log",
+        SPARK_HOME=SPARK_HOME,
+        PYSPARK_PYTHON=sys.executable,
+    ):
+        wait_for(lambda: "Spark Connect server started" in Path("server.log").read_text())
+        settings = ["--set", "spark.sql.shuffle.partitions=2"]
+        execute(*FUZZYSPARK, "run", "job.toml", *settings, SPARK_REMOTE=f"sc://127.0.0.1:{port}")
     assert written_pairs() == expected
     assert json.loads(Path("summary.json").read_text())["rows"]["pairs"] == len(expected)
 
