@@ -110,6 +110,7 @@ class AnyOrder(TokenSort):
 class TokenSet(WordMetric):
     name: str = "token_set"
     scorer = fuzz.token_set_ratio
+    footprint = 2.5
 
     def probes(self, left: Wordings, right: Wordings) -> Sequence[Probe]:
         return _token_set_probes(left, right, 1)
@@ -128,6 +129,7 @@ class WRatio(WordMetric):
 
     name: str = "wratio"
     scorer = fuzz.WRatio
+    footprint = 3.5
     default_threshold = 0.9
 
     def probes(self, left: Wordings, right: Wordings) -> Sequence[Probe]:

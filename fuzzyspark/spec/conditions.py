@@ -19,7 +19,7 @@ from fuzzyspark.text.rarity import Rarity
 from fuzzyspark.text.terms import WORDS
 from fuzzyspark.text.texts import Texts
 
-_NUMBER = re.compile(r"0*(\d+(?:\.\d+)*(?:[a-z](?![a-z]))?)")
+_NUMBER = re.compile(r"(-(?<!\w-)|\.(?<!\w\.))?0*(\d+(?:\.\d+)*(?:[a-z](?![a-z]))?)")
 
 
 class TextData(NamedTuple):
@@ -132,6 +132,8 @@ class Text(Condition):
 
 
 def _numbers(texts: Texts) -> Bags:
-    """Each string's distinct numbers, with a lone letter that ends one: 3a, but the 40 of 40mg."""
-    found = WORDS.count(Texts([" ".join(_NUMBER.findall(text.lower())) for text in texts.strings.tolist()]))
+    """Each string's distinct numbers, with a sign or a lone last letter: -5, 3a, but the 40 of 40mg."""
+    found = WORDS.count(
+        Texts([" ".join(map("".join, _NUMBER.findall(text.lower()))) for text in texts.strings.tolist()])
+    )
     return Bags(found, np.ones_like(found.counts))

@@ -42,6 +42,7 @@ CASES = [
     (["xy"], ["xyz"], text(metric="indel", threshold=0.8), {(0, 0): 0.8}),
     (["aaaaaaabbb"], ["aaaaaaaccc"], text(metric="jaro", threshold=0.8), {(0, 0): 0.8}),
     (["ab"], ["cd"], text(max_distance=2), {(0, 0): 0}),
+    (["at -5", "at .5"], ["at 5", "at -5"], text(numbers="agree", threshold=0.5), {(0, 1): 1}),
     (["Katz"], ["Catz"], text(threshold=0.75), {(0, 0): 0.75}),
     (SCRIPTS, SCRIPTS, text(), {(0, 0): 1, (1, 1): 1, (2, 2): 1}),
     (["é"], ["e"], text(max_distance=1, normalize=None), {(0, 0): 0}),

@@ -38,7 +38,7 @@ def selected(left, right, options, last):
 
 
 def padded(left, right, kept, how):
-    """(left row or None, right row or None, item or None) under a join type, for items that start with a pair."""
+    """(left row, right row, item of `kept`) under a join type, with None for what is absent."""
     lefts, rights = {item[0].i for item in kept}, {item[0].j for item in kept}
     if how in ("semi", "anti"):
         return [(row, None, None) for i, row in enumerate(left) if (i in lefts) == (how == "semi")]

@@ -85,14 +85,13 @@ def test_an_empty_table_gives_the_usual_schema(spark):
     table = names(spark, "anna")
     result = fs.fuzzy_join(table.where("false"), table, fs.Text("name", metric="tfidf"), keep="best")
     assert result.collect() == []
-    assert result.dtypes == [
-        ("name", "string"), ("name_right", "string"), ("similarity", "double"), ("rank", "int"), ("confidence", "double")
-    ]  # fmt: skip
+    wanted = "struct<name:string,name_right:string,similarity:double,rank:int,confidence:double>"
+    assert result.schema.simpleString() == wanted
 
 
 def test_column_names_are_literal(spark):
     table = spark.createDataFrame([("anna", "x", 1, 2)], ["first name", "a.b", "similarity", "l`0"])
-    with pytest.raises(fs.FuzzySparkError, match="'similarity'.*similarity_col="):
+    with pytest.raises(fs.FuzzySparkError, match=r"'similarity'.*similarity_col="):
         fs.fuzzy_join(table, table, "first name")
     result = fs.fuzzy_join(table, table, ["First Name", fs.Exact("a.b")], similarity_col="s.1", suffix=".r")
     assert result.columns[4:9] == ["first name.r", "a.b.r", "similarity.r", "l`0.r", "s.1"]
@@ -107,8 +106,10 @@ def test_all_column_mistakes_are_reported_together(spark):
         )
     assert caught.value.problems == (
         "unknown left column 'nmae'. Did you mean 'name'? Valid: name, zip",
-        "left column 'zip' is int, but must be text: cast it with .cast(\"string\"), or compare it with Exact, Number or Date",
-        "left column 'zip' is int and right column 'zip' is string: cast one of them, so that their values can be equal",
+        "left column 'zip' is int, but must be text: cast it with .cast(\"string\"), "
+        "or compare it with Exact, Number or Date",
+        "left column 'zip' is int and right column 'zip' is string: cast one of them, "
+        "so that their values can be equal",
         "unknown right column 'size'. Valid: name, zip",
     )
 

@@ -30,9 +30,9 @@ def test_drop_duplicates_keeps_the_same_rows_for_keys_and_join_back(spark):
 
 def test_payload_of_any_type_comes_back_unchanged(spark):
     left = spark.sql("""
-        SELECT 'anna' AS name, 9007199254740993L AS big, double('nan') AS nan, -0.0d AS zero, map('k', 1) AS m,
+        SELECT 'anna' AS name, 9007199254740993L AS big, double('nan') AS nan, -0.0d AS zero,
                timestamp_seconds(1699162200 + id * 3600) AS t, array(named_struct('x', X'ff00')) AS nested,
-               INTERVAL '1-2' YEAR TO MONTH AS gap, NULL AS nothing
+               INTERVAL '1-2' YEAR TO MONTH AS gap, NULL AS nothing, map('k', 1) AS m
         FROM range(2)""")
     result = fs.fuzzy_join(left, left, "name", keep=2)
     shown = lambda df, suffix: df.select(*(F.col(c + suffix).cast("string").alias(c) for c in left.columns))  # noqa: E731
@@ -61,8 +61,10 @@ def test_a_collation_merges_no_spellings(spark):
 
 def test_exact_compares_values_not_their_types(spark):
     left = spark.sql("""
-        SELECT id, 9007199254740992L + id AS big, array(-0.0d, double('nan'))[id] AS real, 100 * (1 - id) AS whole,
-               timestamp_seconds(1699162200 + id * 3600) AS t, DATE '2020-01-01' + int(id) AS d FROM range(2)""")
+        SELECT id, 9007199254740992L + id AS big, array(-0.0d, double('nan'))[id] AS real,
+               100 * (1 - id) AS whole,
+               timestamp_seconds(1699162200 + id * 3600) AS t, DATE '2020-01-01' + int(id) AS d
+        FROM range(2)""")
     right = left.selectExpr(
         "id", "decimal(0) + cast(big AS decimal(30, 9)) AS big", "float(abs(real)) AS real",
         "cast(whole AS decimal(20, 10)) AS whole", "t", "timestamp(d) AS d",
