@@ -1,6 +1,5 @@
 """`fuzzy_group`."""
 
-import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,7 +8,7 @@ from pyspark.sql import DataFrame
 from fuzzyspark.core.plan import Plan
 from fuzzyspark.errors import ConfigError
 from fuzzyspark.spark.groups import grouped
-from fuzzyspark.spark.schema import check_frame, column_problems
+from fuzzyspark.spark.schema import check_frame, table_problems
 from fuzzyspark.spark.sides import Source
 from fuzzyspark.spec.base import SIDES, Condition
 from fuzzyspark.spec.grouping import GroupOptions
@@ -52,11 +51,10 @@ def fuzzy_group(
 def group(df: DataFrame, options: GroupOptions, shown: Sequence[tuple[str, str]]) -> DataFrame:
     """`fuzzy_group`, with its options validated already. `shown` is as in `GroupOptions`."""
     check_frame(df, "df")
-    plan, schemas = Plan.of(options), dict.fromkeys(SIDES, df.schema)
+    plan = Plan.of(options)
     added = ["group_id", "is_canonical", *(name for name, _ in shown), options.similarity_col]
     added += ["group_size", "weakest_link"] if options.linkage == "connected" else []
-    by_side = column_problems(plan, schemas, [each.column for each in options.prefer])
-    problems = [re.sub(r"\b(left|right) (?=column|table)", "", each, count=1) for each in by_side]
+    problems = table_problems(plan, df.schema, [each.column for each in options.prefer])
     taken = {name.lower() for name in df.columns}
     for name in added:
         if name.lower() in taken:
@@ -65,8 +63,8 @@ def group(df: DataFrame, options: GroupOptions, shown: Sequence[tuple[str, str]]
             )
         taken.add(name.lower())
     if problems:
-        raise ConfigError(*dict.fromkeys(problems))
-    source = Source.of(df, "left", plan, schemas)
+        raise ConfigError(*problems)
+    source = Source.of(df, "left", plan, dict.fromkeys(SIDES, df.schema))
     return grouped(source, plan, options, [column for _, column in shown]).toDF(*df.columns, *added)
 
 

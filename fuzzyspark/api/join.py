@@ -5,6 +5,7 @@ from typing import Any
 
 from pyspark.sql import DataFrame
 
+from fuzzyspark.api.index import Index
 from fuzzyspark.core.plan import Plan
 from fuzzyspark.errors import ConfigError
 from fuzzyspark.report.estimating import guarded
@@ -19,8 +20,8 @@ from fuzzyspark.spec.options import JoinOptions
 
 def fuzzy_join(
     left: DataFrame,
-    right: DataFrame,
-    on: str | Condition | Sequence[str | Condition],
+    right: DataFrame | Index,
+    on: str | Condition | Sequence[str | Condition] | None = None,
     how: str = "inner",
     *,
     threshold: float | None = None,
@@ -34,7 +35,8 @@ def fuzzy_join(
     small query to size the work; the matching runs when the result is used.
 
     Args:
-        left, right: the two tables. Duplicate rows stay duplicates, and no id column is needed.
+        left, right: the two tables. Duplicate rows stay duplicates, and no id column is needed. `right`
+            may be a stored index, whose conditions are then the default for `on`.
         on: a column name, a condition such as `Text("name")`, or a list of them. All must hold.
         how: inner, left, right, full, semi or anti.
         threshold: the lowest overall similarity, from 0 to 1. By default 0.8, or the lowest of `bands`, or
@@ -59,20 +61,24 @@ def fuzzy_join(
     Raises:
         FuzzySparkError: listing every mistake in the arguments, or naming input that cannot be matched.
     """
+    on = right.on if on is None and isinstance(right, Index) else on
     return join(left, right, JoinOptions(on=on, how=how, threshold=threshold, keep=keep, **options))
 
 
-def join(left: DataFrame, right: DataFrame, options: JoinOptions) -> DataFrame:
+def join(left: DataFrame, right: DataFrame | Index, options: JoinOptions) -> DataFrame:
     """`fuzzy_join`, with its options validated already."""
-    matching = guarded(Matching.of(*checked(left, right, options)), options)
+    matching_of = right.matching if isinstance(right, Index) else Matching.of
+    matching = guarded(matching_of(*checked(left, right, options)), options)
     return shaped(joined(matching, options), matching.left, matching.right, options)
 
 
-def checked(left: DataFrame, right: DataFrame, options: JoinOptions) -> tuple[Plan, Source, Source]:
-    """The plan and both tables, once the options are known to fit them. Runs nothing."""
+def checked(left: DataFrame, right: DataFrame | Index, options: JoinOptions) -> tuple[Plan, Source, Source]:
+    """The plan and both tables, once the options are known to fit them. Runs no query on them."""
+    plan = Plan.of(options)
+    if isinstance(right, Index):
+        plan, right = right.weighed(plan), right.rows
     check_frame(left, "left")
     check_frame(right, "right")
-    plan = Plan.of(options)
     schemas: dict[Side, Any] = {"left": left.schema, "right": right.schema}
     extra = [each.column for each in options.prefer] + (
         [] if options.keep_per is None else [options.keep_per]

@@ -93,7 +93,7 @@ def lowest_connected(a: np.ndarray, b: np.ndarray, nodes: int) -> np.ndarray:
 
 
 def row_similarities(left: Table, right: Table) -> np.ndarray:
-    """The weighted mean for each row and the one beside it, whatever the limits. NaN if nothing is compared."""
+    """The weighted mean for each row and the one beside it, whatever the limits, or NaN if there is none."""
     rows = np.arange(len(left))
     earned, total, compared = np.zeros(len(rows)), np.zeros(len(rows)), np.zeros(len(rows), bool)
     for n, condition in enumerate(left.plan.conditions):

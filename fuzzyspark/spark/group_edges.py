@@ -61,7 +61,7 @@ def in_order(source: Source, plan: Plan, prefer: tuple[Preference, ...]) -> tupl
 
 
 def self_matching(plan: Plan, source: Source, values: DataFrame) -> Matching:
-    """The distinct values against themselves. A last field of each key has its node, and whether it repeats."""
+    """The distinct values against themselves. A key's last field has its node, and whether it repeats."""
     place = F.expr("CAST(CAST(2 * node + int(copies > 1) AS STRING) AS BINARY)")
     left = replace(source, frame=values, fields=(*source.fields, place))
     found = survey(plan, [left])

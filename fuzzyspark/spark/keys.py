@@ -65,8 +65,12 @@ def key(fields: Sequence[Column]) -> Column:
 
 def split_keys(keys: pa.LargeBinaryArray, fields: int) -> list[np.ndarray]:
     """The fields of each key, as strings."""
+    return [decoded(each) for each in binary_fields(keys, fields)]
+
+
+def binary_fields(keys: pa.LargeBinaryArray, fields: int) -> list[pa.LargeBinaryArray]:
     if fields == 1 or not len(keys):
-        return [decoded(keys)] * fields
+        return [keys] * fields
     _, offsets, data = keys.buffers()
     ends = np.frombuffer(offsets, np.int64)[keys.offset : keys.offset + len(keys) + 1]
     edges = [ends[:-1]]
@@ -76,7 +80,7 @@ def split_keys(keys: pa.LargeBinaryArray, fields: int) -> list[np.ndarray]:
     cuts = np.append(np.stack(edges, axis=1), ends[-1])
     pieces = pa.Array.from_buffers(pa.large_binary(), len(cuts) - 1, [None, pa.py_buffer(cuts), data])
     places = [*range(1, len(edges), 2), len(edges) - 1]
-    return [decoded(pieces.take(np.arange(place, len(pieces), len(edges)))) for place in places]
+    return [pieces.take(np.arange(place, len(pieces), len(edges))) for place in places]
 
 
 def decoded(values: pa.LargeBinaryArray) -> np.ndarray:

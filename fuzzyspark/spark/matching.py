@@ -5,7 +5,6 @@ from functools import cached_property, reduce
 from math import ceil
 
 from pyspark.sql import DataFrame
-from pyspark.sql import functions as F
 
 from fuzzyspark.core.plan import Plan
 from fuzzyspark.spark.blocks import Tiling, routed, tiling
@@ -53,14 +52,18 @@ class Matching:
         """Each matching pair of keys once; `TileTask` describes the columns."""
         sides = []
         for source, rows in ((self.left, self.left_rows), (self.right, self.right_rows)):
-            keys = rows.select(
-                F.col(source.key_name).alias("key"), F.col(f"{source.side}_bucket").alias("bucket")
-            )
-            sides.append(routed(keys.distinct(), self.plan, source, self.tiling))
+            sides.append(routed(self.keys(source), self.plan, source, self.tiling))
             if self.plan.accepted:
                 sides.append(routed_accepted(rows, source, self.plan))
-        task = TileTask(self._weighed_plan(), self.tiling, ordered, details)
-        return task.run(reduce(lambda a, b: a.union(b), sides))
+        return self.task(ordered=ordered, details=details).run(reduce(lambda a, b: a.union(b), sides))
+
+    def keys(self, source: Source) -> DataFrame:
+        """One side's distinct (key, bucket)."""
+        rows = self.left_rows if source.side == "left" else self.right_rows
+        return rows.select(source.key_name, f"{source.side}_bucket").toDF("key", "bucket").distinct()
+
+    def task(self, *, ordered: bool, details: bool) -> TileTask:
+        return TileTask(self._weighed_plan(), self.tiling, ordered, details)
 
     def weighed(self) -> "Matching":
         """With its rarity weights counted over the whole right table."""

@@ -1,5 +1,6 @@
 """Finding the columns that the options name, and checking their types."""
 
+import re
 from collections.abc import Iterator, Mapping
 
 from pyspark.sql import DataFrame
@@ -51,6 +52,14 @@ def column_problems(plan: Plan, schemas: Mapping[Side, T.StructType], right_colu
         except ConfigError as error:
             problems += error.problems
     return list(dict.fromkeys(problems))
+
+
+def table_problems(plan: Plan, schema: T.StructType, columns: list[str]) -> list[str]:
+    """`column_problems` where there is only one table."""
+    by_side = column_problems(plan, dict.fromkeys(SIDES, schema), columns)
+    return list(
+        dict.fromkeys(re.sub(r"(left|right) (?=column|table)", "", each, count=1) for each in by_side)
+    )
 
 
 def _input_problems(column: Input, schemas: Mapping[Side, T.StructType]) -> Iterator[str]:

@@ -16,10 +16,10 @@ from fuzzyspark.core.table import Table, tables
 from fuzzyspark.core.tile import Admit, match
 from fuzzyspark.core.top import identical
 from fuzzyspark.spark.blocks import Tiling, bucket_of
-from fuzzyspark.spark.keys import encoded, split_keys
+from fuzzyspark.spark.keys import binary_fields, decoded, encoded, split_keys
 from fuzzyspark.spark.layout import labels
 from fuzzyspark.spark.overrides import ACCEPTED_TILE
-from fuzzyspark.text.texts import offsets_of
+from fuzzyspark.text.texts import Texts, offsets_of
 
 _BATCH_BYTES = 16 << 20
 _ARROW_TYPES = {"double": pa.float64(), "int": pa.int32(), "boolean": pa.bool_(), "binary": pa.binary()}
@@ -37,6 +37,8 @@ class TileTask:
     """Whether to add what settles ties: `merit`, `weight`, `closeness` and `identical`."""
     details: bool = False
     """Whether to add each `Text` condition's normalised values."""
+    prepared: tuple[int, ...] = ()
+    """The conditions whose normalised values come in front of each right key, which may then repeat."""
 
     def run(self, routed_keys: DataFrame) -> DataFrame:
         tiles = routed_keys.repartition(self.tiling.layout.tiles, "tile")
@@ -96,10 +98,17 @@ class TileTask:
 
     def _tile(self, label: int, left_keys: pa.Array, right_keys: pa.Array) -> Iterator[pa.RecordBatch]:
         plan, fields = self.plan, len(self.plan.inputs)
+        prepared = () if label == ACCEPTED_TILE else self.prepared
+        parts = binary_fields(pc.unique(right_keys) if prepared else right_keys, len(prepared) + 1)
         if plan.top:  # the last tie goes to the lowest key, here as in Spark
-            right_keys = right_keys.take(pc.sort_indices(right_keys))
+            order = pc.sort_indices(parts[-1])
+            parts = [each.take(order) for each in parts]
+        right_keys = parts.pop()
+        cleaned = {n: Texts(decoded(each)) for n, each in zip(prepared, parts, strict=True)}
         right_fields = fields + bool(plan.top and plan.top.per is not None)
-        left, right = tables(plan, split_keys(left_keys, fields), split_keys(right_keys, right_fields))
+        left, right = tables(
+            plan, split_keys(left_keys, fields), split_keys(right_keys, right_fields), cleaned
+        )
         left_sizes, right_sizes = (pc.binary_length(keys).to_numpy() for keys in (left_keys, right_keys))
         outputs = self.outputs()
         for chunk in self._matches(label, left, right):

@@ -1,0 +1,99 @@
+"""What one version of a stored index consists of, and which conditions it can serve."""
+
+import hashlib
+import unicodedata
+from collections.abc import Sequence
+from functools import cache
+from importlib import resources
+from typing import Any
+
+import Stemmer
+from pydantic import Field
+
+from fuzzyspark.errors import ConfigError
+from fuzzyspark.model import Model
+from fuzzyspark.spec.base import Condition
+from fuzzyspark.spec.conditions import Text
+from fuzzyspark.spec.lists import Conditions
+
+FORMAT_VERSION = 1
+
+
+class Part(Model):
+    """A folder of Parquet files, which never changes once it is written."""
+
+    folder: str = Field(pattern="^[0-9a-f]{32}$")
+    files: dict[str, tuple[int, int | None]]
+    """Each file's size and, unless it is very large, its CRC-32."""
+
+
+class Segment(Part):
+    """Reference rows, with the survey's figures for them."""
+
+    rows: int
+    keys: float
+    load: float
+
+
+class Manifest(Model):
+    on: Conditions
+    columns: dict[str, Any]
+    """The table's schema, as Spark writes it in JSON."""
+    prepared_by: str
+    untyped: bool = False
+    """Whether the rows came from text files, which hold numbers and dates as text."""
+    rows: int = 0
+    segments: tuple[Segment, ...] = ()
+    deletions: tuple[Part, ...] = ()
+    weights: tuple[Part, ...] = ()
+    changed_rows: int = 0
+    """Rows added or deleted since the weights were counted."""
+
+    @property
+    def parts(self) -> tuple[Part, ...]:
+        return (*self.segments, *self.deletions, *self.weights)
+
+    @property
+    def texts(self) -> tuple[Text, ...]:
+        """The conditions that something is stored for, by their number in the index."""
+        return tuple(each for each in self.on if isinstance(each, Text))
+
+    def serving(self, conditions: Sequence[Condition]) -> dict[int, int]:
+        """For each `Text` among the conditions, by position, the number of the stored one that serves it."""
+        stored, found, problems = list(map(_preparation, self.texts)), {}, []
+        for n, each in enumerate(conditions):
+            if not isinstance(each, Text):
+                continue
+            wanted = _preparation(each)
+            if wanted in stored:
+                found[n] = stored.index(wanted)
+                continue
+            alike = next((other for other in stored if other["column"] == wanted["column"]), None)
+            if alike is None:
+                cause = f"it was built for {', '.join(repr(text.right) for text in self.texts)}"
+            elif alike["metric"] != wanted["metric"]:
+                cause = f"it was built with the metric {alike['metric']}, not {wanted['metric']}"
+            else:
+                cause = "it was built with another normaliser"
+            problems.append(
+                f"the condition on right column {each.right!r} does not fit the index: {cause}. "
+                "Use the index's own conditions, or build an index for these"
+            )
+        if problems:
+            raise ConfigError(*problems)
+        return found
+
+
+def _preparation(text: Text) -> dict[str, Any]:
+    return {"column": text.right.lower(), **text.model_dump(include={"metric", "normalize"})}
+
+
+@cache
+def preparer() -> str:
+    """Identifies all that normalised text and term hashes depend on. Another's cannot be trusted to agree."""
+    digest = hashlib.sha256(f"{unicodedata.unidata_version} {Stemmer.version()}".encode())
+    for package in ("kernels", "text", "metrics"):
+        for file in sorted(resources.files(f"fuzzyspark.{package}").iterdir(), key=lambda each: each.name):
+            if file.name.endswith(".py"):
+                digest.update(file.read_bytes())
+    return digest.hexdigest()

@@ -1,0 +1,235 @@
+import hashlib
+import json
+import shutil
+from collections import Counter
+from pathlib import Path
+
+import pytest
+from pyspark.sql import functions as F
+
+import fuzzyspark as fs
+from fuzzyspark.api import index as index_module
+from fuzzyspark.spark import layout
+from fuzzyspark.spark.index_folder import IndexFolder
+
+FIXTURE = Path(__file__).parents[1] / "fixtures" / "index_v1"
+SCHEMA = "id int, name string, `the.city` string"
+REFERENCE = [
+    (1, "Acme Pty Ltd", "Oslo"),
+    (2, "Acme Pty Ltd", "Bergen"),
+    (2, "Acme Pty Ltd", "Bergen"),
+    (3, "ACME Limited", "Oslo"),
+    (4, "Northwind Traders", None),
+    (5, "Southwind Traders", "Oslo"),
+    (6, "Café Zoë", "Oslo"),
+    (7, None, "Oslo"),
+]
+BATCH = [
+    (1, "Acme", "Oslo"),
+    (2, "Nortwind Traders Inc", "Olso"),
+    (3, "cafe zoe", "Bergen"),
+    (4, "Else", None),
+]
+ON = [fs.company("name"), fs.Text("the.city", weight=0.2, missing="skip")]
+slow = pytest.mark.slow
+
+
+def rows(frame):
+    return Counter(map(tuple, frame.collect()))
+
+
+@pytest.fixture(scope="module")
+def frame(spark):
+    return lambda values: spark.createDataFrame(values, SCHEMA)
+
+
+@pytest.fixture(scope="module")
+def built(frame, tmp_path_factory):
+    path = tmp_path_factory.mktemp("built") / "_an [index]"
+    fs.build_index(frame(REFERENCE), ON, path)
+    return path
+
+
+@pytest.fixture(scope="module")
+def index(spark, built):
+    return fs.load_index(spark, built)
+
+
+@pytest.fixture
+def path(built, tmp_path):
+    """A copy to change, without the checksums that only Hadoop's local file system keeps."""
+    return Path(shutil.copytree(built, tmp_path / "index", ignore=shutil.ignore_patterns("*.crc")))
+
+
+def same_join(frame, index, table, on=ON, **options):
+    expected = fs.fuzzy_join(frame(BATCH), frame(table), on, **options)
+    found = fs.fuzzy_join(frame(BATCH), index, None if on is ON else on, **options)
+    assert found.dtypes == expected.dtypes
+    assert sorted(found.collect(), key=str) == sorted(expected.collect(), key=str) != []
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"how": "full", "threshold": 0.3, "keep": 2, "details": True},
+        {"on": [fs.company("name"), fs.Exact("the.city")], "threshold": 0.2},
+        pytest.param({"keep": "best", "keep_per": "the.city", "prefer": "id desc"}, marks=slow),
+        pytest.param({"keep": "one_to_one", "how": "right", "threshold": 0.1}, marks=slow),
+        pytest.param({"how": "anti", "block": fs.PrefixKey("name")}, marks=slow),
+        pytest.param({"on": fs.company("name"), "overrides": [("Else", "Café Zoë", True)]}, marks=slow),
+    ],
+)
+def test_equals_the_join_against_the_table(frame, index, monkeypatch, options):
+    monkeypatch.setattr(layout, "TILE_LOAD", 300)
+    same_join(frame, index, REFERENCE, **options)
+
+
+def test_updates_change_the_rows_and_leave_the_weights_until_a_refresh(spark, frame, path):
+    index, before = fs.load_index(spark, path), fs.load_index(spark, path)
+    new = [(2, "Northwind Traders", None), (8, "Eastwind Traders", "Oslo")]
+    index.update(frame(new), key="id", delete=spark.createDataFrame([(1,), (99,)], "id long"))
+    table = [*REFERENCE[3:], *new]
+    assert (rows(index.rows), index.changed_rows, index.manifest.rows) == (Counter(table), 5, len(table))
+    assert rows(before.rows) == Counter(REFERENCE)
+
+    def scores(right):
+        result = fs.fuzzy_join(frame(BATCH[1:2]), right, threshold=0.5)
+        return sorted((row.name_right, row.similarity) for row in result.collect() if row.id_right in (2, 4))
+
+    assert scores(index) == scores(before) * 2 != []
+    # A handle on an older state writes on top of the newest.
+    before.refresh().vacuum()
+    assert len(list(path.glob("parts/*/*.parquet"))) == sum(len(part.files) for part in before.manifest.parts)
+    assert before.changed_rows == 0
+    same_join(frame, fs.load_index(spark, path), table, threshold=0.2)
+
+
+def test_a_writer_that_stops_leaves_the_old_state(spark, frame, path):
+    broken = frame(REFERENCE).withColumn("id", F.raise_error("stopped").cast("int"))
+    with pytest.raises(Exception, match="stopped"):
+        fs.build_index(broken, ON, path, overwrite=True)
+    # All that a writer has done just before Spark moves its manifest into place.
+    (first,) = path.glob("manifests/*")
+    shutil.copytree(first, path / "manifests" / f"{2:010}-{'a' * 32}" / "_temporary" / "0")
+    index = fs.load_index(spark, path)
+    assert rows(index.rows) == Counter(REFERENCE)
+    assert rows(index.update(delete=frame(REFERENCE[1:])).rows) == Counter(REFERENCE[:1])
+
+
+def test_the_second_of_two_writers_is_refused(spark, path, monkeypatch):
+    folder = IndexFolder(spark, str(path))
+    _, manifest = folder.newest()
+    stale, versions = [folder._versions()], IndexFolder._versions
+    folder.commit(2, manifest.replace(changed_rows=1))
+    # The second looked before the first had committed.
+    monkeypatch.setattr(IndexFolder, "_versions", lambda self: stale.pop() if stale else versions(self))
+    for _ in ("at the same time", "later"):
+        with pytest.raises(fs.ConfigError, match="another writer"):
+            folder.commit(2, manifest.replace(changed_rows=2))
+    assert len(folder._versions()[2]) == 1
+    assert folder.newest()[1].changed_rows == 1
+
+
+def flip(file):
+    content = bytearray(file.read_bytes())
+    content[len(content) // 2] ^= 1
+    file.write_bytes(content)
+
+
+def newer(file):
+    file.write_text(json.dumps(json.loads(file.read_text()) | {"format_version": 2}))
+
+
+def escaping(file):
+    record = json.loads(file.read_text())
+    state = record["state"].replace('"folder":"', '"folder":"../')
+    file.write_text(
+        json.dumps(record | {"state": state, "sha256": hashlib.sha256(state.encode()).hexdigest()})
+    )
+
+
+@pytest.mark.parametrize(
+    ("files", "harm", "message"),
+    [
+        ("parts/*/*.parquet", flip, "is damaged: the files in parts/"),
+        ("parts/*/*.parquet", Path.unlink, "is damaged: the files in parts/"),
+        ("parts/*", shutil.rmtree, "is damaged: some of its files are missing"),
+        ("manifests/*/*.json", flip, "is damaged: its manifest"),
+        ("manifests/*/*.json", lambda file: file.write_text(""), "is damaged: its manifest"),
+        ("manifests/*/*.json", escaping, "is damaged: its manifest"),
+        ("manifests/*/*.json", newer, "format version 2, .* upgrade fuzzyspark"),
+        ("manifests", shutil.rmtree, "there is no index at"),
+    ],
+)
+def test_damage_is_named(spark, path, files, harm, message):
+    harm(min(path.glob(files)))
+    with pytest.raises(fs.DataError, match=message):
+        fs.load_index(spark, path)
+
+
+@pytest.mark.parametrize(
+    ("on", "message"),
+    [
+        (fs.company("name", "id"), "'id' does not fit the index: it was built for 'name', 'the.city'"),
+        ("name", "built with the metric .*hybrid.*, not .*any_order"),
+        (fs.person("name"), "another normaliser"),
+    ],
+)
+def test_conditions_that_do_not_fit(frame, index, on, message):
+    with pytest.raises(fs.ConfigError, match=message):
+        fs.fuzzy_join(frame(BATCH), index, on)
+
+
+def test_mistakes_leave_the_index_as_it_is(frame, index, built, tmp_path):
+    (tmp_path / "notes.txt").write_text("mine")
+    table, files = frame(REFERENCE), set(built.rglob("*"))
+    mistakes = {
+        "holds an index already": lambda: fs.build_index(table, ON, built),
+        "not an index's": lambda: fs.build_index(table, ON, tmp_path, overwrite=True),
+        "there is none": lambda: fs.build_index(table, fs.Exact("id"), built, overwrite=True),
+        "unknown column 'nme'": lambda: fs.build_index(table, "nme", built, overwrite=True),
+        "give rows": index.update,
+        "lacks the index's column 'id'": lambda: index.update(table.drop("id")),
+        "has a column 'x'": lambda: index.update(delete=table.withColumn("x", F.lit(1))),
+        "'id' as double": lambda: index.update(table.withColumn("id", F.lit(1.5))),
+    }
+    for message, mistake in mistakes.items():
+        with pytest.raises(fs.ConfigError, match=message):
+            mistake()
+    assert set(built.rglob("*")) == files
+
+
+@slow
+def test_an_empty_table_of_awkward_types(spark, tmp_path):
+    table = spark.sql(
+        "SELECT 1 id, CAST(X'41FF' AS STRING) name, NULL nothing, map('a', array(1)) m, 1.50 `a b`, "
+        "TIMESTAMP '2020-01-01 01:02:03.000004' at"
+    )
+    index = fs.build_index(table.limit(0), "name", tmp_path)
+    assert fs.fuzzy_join(table, index).count() == 0
+    index.update(table)
+    assert fs.fuzzy_join(table, index).collect() == fs.fuzzy_join(table, table, "name").collect() != []
+    with pytest.raises(Exception, match="OVERFLOW"):
+        index.update(table.withColumn("id", F.lit(2**40)))
+
+
+@slow
+def test_another_version_s_index_is_prepared_anew_by_an_update(spark, frame, path, monkeypatch):
+    monkeypatch.setattr(index_module, "preparer", lambda: "another")
+    with pytest.warns(UserWarning, match="Refresh it"):
+        index = fs.load_index(spark, path)
+    index.update(frame(BATCH))
+    assert index.manifest.prepared_by == "another"
+    assert rows(index.rows) == Counter(REFERENCE + BATCH)
+
+
+@pytest.mark.filterwarnings("ignore:the index .* another version")
+def test_format_version_1_still_opens(spark):
+    """Never build this fixture again: it stands for the indexes that users have."""
+    index = fs.load_index(spark, FIXTURE)
+    assert sorted(rows(index.rows)) == [(1, "Acme Pty Ltd", "Oslo"), (2, "Northwind Traders", "Bergen")]
+    batch = spark.createDataFrame(
+        [("ACME", "Oslo"), ("Northwind Traders Inc", "Oslo")], "name string, city string"
+    )
+    found = fs.fuzzy_join(batch, index).select("name", "id", "similarity")
+    assert rows(found) == Counter([("ACME", 1, 1.0)])
