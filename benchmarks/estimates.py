@@ -58,6 +58,7 @@ ACCURACY = {
     "addresses": Case("addresses", {"threshold": 0.9}),
     "people, best": Case("person_names", {"keep": "best", "how": "left"}),
     "titles": Case("paper_titles", {"on": text("tfidf")}),
+    "titles, few matches": Case("paper_titles", {"threshold": 0.95}),
     "half alike": Case("places", {}, half_alike),
     "heavy right": Case("places", {}, heavy_right),
     "hubs": Case("person_names", {"on": text("token_set"), "threshold": 0.95}, hubs),
@@ -90,6 +91,7 @@ def measure(left: DataFrame, right: DataFrame, options: dict[str, Any]) -> dict[
     return {
         "matches": f"{counts.get['matches']:,}",
         "error": f"{estimate.matches / counts.get['matches'] - 1:+.1%}",
+        "margin": f"{estimate.margin / counts.get['matches']:.1%}",
         "error in rows": f"{estimate.output_rows / counts.get['rows'] - 1:+.1%}",
         "sample": f"{estimate.sampled:,}",
         "estimate": f"{cost:.1f} s",

@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 from pyspark.sql import DataFrame
 
+from fuzzyspark.api.index import Index
 from fuzzyspark.api.join import checked
 from fuzzyspark.errors import ConfigError
 from fuzzyspark.report.estimate import Estimate
@@ -23,7 +24,7 @@ On = str | Condition | Sequence[str | Condition]
 SAMPLE, MOST_SAMPLED = 2000, 200_000
 
 
-def estimate(left: DataFrame, right: DataFrame, on: On, how: str = "inner", **options: Any) -> Estimate:
+def estimate(left: DataFrame, right: DataFrame | Index, on: On, how: str = "inner", **options: Any) -> Estimate:
     """How many matches and rows `fuzzy_join` would give with these arguments, and roughly in what time.
 
     A sample of the left values is matched with the whole right table. Values with many rows or many
@@ -32,13 +33,13 @@ def estimate(left: DataFrame, right: DataFrame, on: On, how: str = "inner", **op
     return estimate_join(left, right, JoinOptions(on=on, how=how, **options))
 
 
-def estimate_join(left: DataFrame, right: DataFrame, options: JoinOptions) -> Estimate:
+def estimate_join(left: DataFrame, right: DataFrame | Index, options: JoinOptions) -> Estimate:
     return estimated(Matching.of(*checked(left, right, options)), options)
 
 
 def tune(
     left: DataFrame,
-    right: DataFrame,
+    right: DataFrame | Index,
     on: On,
     how: str = "inner",
     *,
@@ -61,7 +62,7 @@ def tune(
 
 
 def tune_join(
-    left: DataFrame, right: DataFrame, options: JoinOptions, labels: Any, complete: bool, sample: int
+    left: DataFrame, right: DataFrame | Index, options: JoinOptions, labels: Any, complete: bool, sample: int
 ) -> Tuning:
     if type(sample) is not int or not 1 <= sample <= MOST_SAMPLED:
         raise ConfigError(f"sample is a number of left values, from 1 to {MOST_SAMPLED:,}")

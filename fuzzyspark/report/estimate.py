@@ -24,6 +24,8 @@ class Estimate(Printed):
 
     matches: int
     """Pairs of rows that the join keeps. With `keep="one_to_one"`, the most that it can keep."""
+    margin: int
+    """Two standard errors of `matches`. It is 0 where every left value was matched."""
     output_rows: int
     matched_rows: int
     """Left rows that have a partner."""
@@ -35,13 +37,11 @@ class Estimate(Printed):
     heaviest_blocks: tuple[Heavy, ...]
     sampled: int
     """How many distinct left values were matched."""
-    complete: bool
-    """Whether those were all of them."""
 
     def __str__(self) -> str:
-        basis = "all" if self.complete else "a sample of"
+        basis = "a sample of" if self.margin else "all"
         lines = [
-            f"Matches       {self.matches:,}",
+            f"Matches       {self.matches:,}" + (f" +/- {self.margin:,}" if self.margin else ""),
             f"Output rows   {self.output_rows:,}",
             f"Left rows     {self.left_rows:,}, of which {self.matched_rows:,} have a partner",
             f"Right rows    {self.right_rows:,}",
@@ -51,7 +51,11 @@ class Estimate(Printed):
             "Plan",
             *(f"  {line}" for line in self.plan),
         ]
-        for title, items in (("values", self.heaviest_values), ("blocks", self.heaviest_blocks)):
+        heaviest = {
+            "values": self.heaviest_values,
+            "blocks, each with one of its values": self.heaviest_blocks,
+        }
+        for title, items in heaviest.items():
             lines += ["", f"Heaviest {title} (left rows x right rows)"] if items else []
             lines += [
                 f"  {each.left_rows:>11,} x {each.right_rows:<11,} {quoted(each.values)}" for each in items

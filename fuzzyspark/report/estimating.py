@@ -1,6 +1,7 @@
 """Matches a sample of left keys with every right key, by the join's own code, and scales the result up."""
 
 from functools import partial
+from math import ceil
 from time import process_time
 from typing import NamedTuple
 
@@ -20,6 +21,8 @@ from fuzzyspark.spec.options import JoinOptions
 from fuzzyspark.text.codes import Codes
 
 _SHOWN = 5
+_PRECISE = 0.08
+"""With a larger relative error than this, the sample is enlarged once."""
 _WARM_UP = 64
 # Spark's share of the time, in seconds of one core.
 _START_SECONDS, _ROW_SECONDS, _MATCH_SECONDS = 2, 4e-6, 3e-6
@@ -44,37 +47,39 @@ def estimated(matching: Matching, options: JoinOptions) -> Estimate:
     words = tuple(plan_words(matching))
     if not left_rows or not right_rows:
         rows = output_rows(options, 0, 0, left_rows, right_rows)
-        return Estimate(0, rows, 0, left_rows, right_rows, _START_SECONDS, words, (), (), 0, not left_rows)
+        return Estimate(0, 0, rows, 0, left_rows, right_rows, _START_SECONDS, words, (), (), 0)
     matching = matching.weighed()
-    plan = matching.plan
-    sample, matched_right = draw(matching, count_right=options.how in ("right", "full"))
-    left = Table(plan, "left", sample.keys.columns(len(plan.inputs)))
-    blocks = left.codes(blocking_conditions(plan)).codes
-    parts = over_keys(matching, matching.right, partial(_search, plan, sample.keys, np.unique(blocks.values)))
+    first, larger, matched_right = draw(matching, count_right=options.how in ("right", "full"))
+    sample, (partners, parts) = first, _partners(matching, options, first.keys)
+    if _error(sample, partners) > _PRECISE * (sample.weights @ partners):
+        sample = larger()
+        further = np.arange(len(partners), len(sample.sizes))
+        if len(further):
+            partners = np.append(partners, _partners(matching, options, sample.keys.take(further))[0])
 
-    partners = np.sum([each.partner_rows for each in parts], axis=0)
-    if plan.top:
-        pairs = pd.concat([each.leaders for each in parts], ignore_index=True)
-        kept = kept_rows(pairs, plan.top, all_ties=options.ties == "all")
-        partners = np.bincount(pairs.i, kept.sort_index(), len(partners))
     weights = sample.row_weights(left_rows)
     matches, matched = weights @ partners, weights @ (partners > 0)
-    seconds = _seconds(matching, sample, parts, matches)
+    seconds = _seconds(matching, first, parts, matches)
     if options.keep == "one_to_one":
         partners = np.minimum(partners / sample.keys.rows, 1)
         matches = matched = min(weights @ partners, matched_right or right_rows)
     if matched_right is None or options.keep == "one_to_one":
         matched_right = min(matches, right_rows)
     rows = output_rows(options, matches, matched, left_rows, right_rows - matched_right)
-
-    times = time_columns(matching.left, plan.inputs)
-    values = [
-        readable(each, times) for each in zip(*(column.strings for column in left.columns), strict=True)
-    ]
-    heavy = () if options.keep == "one_to_one" else _heaviest(values, sample.keys.rows, partners)
-    heavy_blocks = _heaviest_blocks(plan, values, blocks, weights, parts)
-    counts = round(matches), round(rows), round(matched), left_rows, right_rows
-    return Estimate(*counts, seconds, words, heavy, heavy_blocks, len(values), not sample.cut)
+    heavy = _heaviest(matching, sample.keys, sample.keys.rows, partners)
+    return Estimate(
+        matches=round(matches),
+        margin=ceil(2 * _error(sample, partners)),
+        output_rows=round(rows),
+        matched_rows=round(matched),
+        left_rows=left_rows,
+        right_rows=right_rows,
+        seconds=seconds,
+        plan=words,
+        heaviest_values=() if options.keep == "one_to_one" else heavy,
+        heaviest_blocks=_heaviest_blocks(matching, first, parts),
+        sampled=len(partners),
+    )
 
 
 def guarded(matching: Matching, options: JoinOptions) -> Matching:
@@ -97,14 +102,36 @@ def enforce(found: Estimate, most: int | None) -> None:
         )
 
 
-def _search(plan: Plan, sample: Keys, blocks: np.ndarray, chunk: Keys) -> _Found:
+def _partners(matching: Matching, options: JoinOptions, keys: Keys) -> tuple[np.ndarray, list[_Found]]:
+    """How many right rows the join keeps for each of these left keys."""
+    parts = over_keys(matching, matching.right, partial(_search, matching.plan, keys))
+    if matching.plan.top is None:
+        return np.sum([each.partner_rows for each in parts], axis=0), parts
+    pairs = pd.concat([each.leaders for each in parts], ignore_index=True)
+    kept = kept_rows(pairs, matching.plan.top, all_ties=options.ties == "all")
+    return np.bincount(pairs.i, kept.sort_index(), len(keys.rows)), parts
+
+
+def _error(sample: Sample, partners: np.ndarray) -> float:
+    """The standard error of the matches. One more is counted than was seen, so that none is not certain."""
+    chance = sample.weights * (sample.stands_for > 1)
+    mean = chance @ partners / max(chance.sum(), 1)
+    variance = (chance * (partners - mean)) ** 2 @ (1 - 1 / sample.stands_for)
+    return float(np.sqrt(variance + (sample.stands_for.max() - 1) ** 2))
+
+
+def _blocks(table: Table) -> Codes:
+    return table.codes(blocking_conditions(table.plan)).codes
+
+
+def _search(plan: Plan, sample: Keys, chunk: Keys) -> _Found:
     ours, theirs = sample.columns(len(plan.inputs)), chunk.columns(right_fields(plan))
     # Loads the kernels, which must not be timed.
-    list(found_in(*tables(plan, *([column[:_WARM_UP] for column in side] for side in (ours, theirs)))))
+    list(found_in(*tables(plan, [each[:_WARM_UP] for each in ours], [each[:_WARM_UP] for each in theirs])))
     started = process_time()
     left, right = tables(plan, ours, theirs)
     _ = left.patterns, right.patterns
-    codes = right.codes(blocking_conditions(plan)).codes
+    codes = _blocks(right)
     prepared = process_time()
     partner_rows, judged, leaders = np.zeros(len(left)), Judged(len(left)), []
     for found in found_in(left, right, [judged]):
@@ -113,6 +140,7 @@ def _search(plan: Plan, sample: Keys, blocks: np.ndarray, chunk: Keys) -> _Found
         else:
             np.add.at(partner_rows, found.i, chunk.rows[found.j])
     seconds = (prepared - started) / (len(left) + len(right)) * len(right), process_time() - prepared
+    blocks = np.unique(_blocks(left).values)
     block_rows = pd.Series(chunk.rows[codes.rows]).groupby(codes.values).sum().reindex(blocks, fill_value=0)
     pairs = listed(leaders, plan, right, chunk.rows)
     return _Found(partner_rows, pairs, block_rows.to_numpy(), judged.pairs, *seconds)
@@ -130,20 +158,27 @@ def _seconds(matching: Matching, sample: Sample, parts: list[_Found], matches: f
     return float(_START_SECONDS + (python + spark) / survey.cores)
 
 
-def _heaviest(values: list[tuple[str, ...]], left: np.ndarray, right: np.ndarray) -> tuple[Heavy, ...]:
+def _heaviest(matching: Matching, keys: Keys, left: np.ndarray, right: np.ndarray) -> tuple[Heavy, ...]:
     order = np.argsort(-left * right, kind="stable")[:_SHOWN]
-    return tuple(Heavy(values[n], round(left[n]), round(right[n])) for n in order if right[n])
+    inputs = matching.plan.inputs
+    values, times = (
+        zip(*keys.take(order).columns(len(inputs)), strict=True),
+        time_columns(matching.left, inputs),
+    )
+    found = zip(values, left[order], right[order], strict=True)
+    return tuple(Heavy(readable(each, times), round(a), round(b)) for each, a, b in found if b)
 
 
-def _heaviest_blocks(
-    plan: Plan, values: list[tuple[str, ...]], blocks: Codes, weights: np.ndarray, parts: list[_Found]
-) -> tuple[Heavy, ...]:
+def _heaviest_blocks(matching: Matching, sample: Sample, parts: list[_Found]) -> tuple[Heavy, ...]:
     """Each is named by the blocking columns of one of its left rows."""
+    plan = matching.plan
     makers = [*(plan.conditions[n] for n in blocking_conditions(plan)), *plan.block]
     fields = dict.fromkeys(plan.inputs.index(column) for each in makers for column in each.inputs)
     if not fields:
         return ()
+    blocks = _blocks(Table(plan, "left", sample.keys.columns(len(plan.inputs))))
     _, first, block = np.unique(blocks.values, return_index=True, return_inverse=True)
-    names = [tuple(values[row][n] for n in fields) for row in blocks.rows[first]]
+    left = np.bincount(block, sample.weights[blocks.rows], len(first))
     right = np.sum([each.block_rows for each in parts], axis=0)
-    return _heaviest(names, np.bincount(block, weights[blocks.rows], len(first)), right)
+    heavy = _heaviest(matching, sample.keys.take(blocks.rows[first]), left, right)
+    return tuple(each._replace(values=tuple(each.values[n] for n in fields)) for each in heavy)

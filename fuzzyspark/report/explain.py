@@ -15,6 +15,7 @@ from fuzzyspark.report.counting import found_in
 from fuzzyspark.report.wording import Printed, condition_words, key_words, quoted
 from fuzzyspark.spark.survey import MAX_CHARACTERS
 from fuzzyspark.spec.base import SIDES, Condition, Input, Side
+from fuzzyspark.spec.blocking import BlockKey
 from fuzzyspark.spec.conditions import Text
 from fuzzyspark.spec.labels import by_column, spelt
 from fuzzyspark.spec.options import JoinOptions
@@ -81,25 +82,19 @@ def explained(
     """`reference` has the right table's values by column, for rarity weights."""
     plan = replace(Plan.of(options), top=None)
     given = [by_column(values, plan.inputs, side) for side, values in zip(SIDES, (left, right), strict=True)]
-    columns = [
+    ours, theirs = [
         [[_field(value, each, side)] for value, each in zip(values, plan.inputs, strict=True)]
         for side, values in zip(SIDES, given, strict=True)
     ]
-    plan, notes = _weighed(plan, columns[1], reference)
-    sides = tables(plan, *columns)
+    plan, notes = _weighed(plan, theirs, reference)
+    sides = tables(plan, ours, theirs)
     verdicts = tuple(_verdict(plan, n, given, sides) for n in range(len(plan.conditions)))
-    blocks = tuple(
-        (
-            key_words(key),
-            bool(np.isin(*(key.codes(each.column(key.inputs[0])).values for each in sides)).any()),
-        )
-        for key in plan.block
-    )
+    blocks = tuple((key_words(key), _shared(key, *sides)) for key in plan.block)
     free = [
         each.replace(**NO_LIMITS, numbers="ignore") if isinstance(each, Text) else each
         for each in plan.conditions
     ]
-    scored = compare(*tables(replace(plan, conditions=tuple(free), threshold=0), *columns), *_PAIR)
+    scored = compare(*tables(replace(plan, conditions=tuple(free), threshold=0), ours, theirs), *_PAIR)
     similarity = float(scored.similarity[0]) if len(scored.i) else None
 
     matched = any(len(each.i) for each in found_in(*sides))
@@ -111,6 +106,11 @@ def explained(
         if matched and options.keep != "all":
             notes.append(f"With keep={options.keep!r}, a better match can still take its place.")
     return Explanation(matched, reason, similarity, verdicts, blocks, tuple(notes))
+
+
+def _shared(key: BlockKey, left: Table, right: Table) -> bool:
+    ours, theirs = (key.codes(each.column(key.inputs[0])).values for each in (left, right))
+    return bool(np.isin(ours, theirs).any())
 
 
 def _field(value: Any, column: Input, side: Side) -> str:
@@ -153,7 +153,7 @@ def _verdict(plan: Plan, n: int, given: list[list[Any]], sides: tuple[Table, Tab
     steps = [Step("as given", *map(quoted, values))]
     if normalizer := condition.normalizer:
         ours, theirs = (normalizer.steps(side[0]) for side in values)
-        for name in dict(max(ours, theirs, key=len)):
+        for name in dict(ours) | dict(theirs):
             steps.append(
                 Step(name, *(quoted([dict(each).get(name, each[-1][1])]) for each in (ours, theirs)))
             )

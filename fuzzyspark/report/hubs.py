@@ -5,6 +5,7 @@ keys is first matched with every left key. That tells roughly how many matches e
 is drawn by that size. A poor guess costs precision, but adds no bias.
 """
 
+from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
@@ -17,10 +18,16 @@ from fuzzyspark.spark.matching import Matching
 from fuzzyspark.spark.sampling import Keys, Sample, chunks, over_keys, sample_by_rows
 from fuzzyspark.spec.base import Side
 
-_SHARES = {"left": 0.04, "right": 0.02}
-_CHEAP_PAIRS = 1e8
-"""A sample grows beyond its share until it makes this many pairs with the other table."""
-_MOST_KEYS = 20_000
+
+class _Size(NamedTuple):
+    """A share of one side's keys, or more if they then still make few pairs with the other side."""
+
+    share: float
+    cheap_pairs: float
+    most: int
+
+
+_RIGHT, _FIRST, _LARGER = _Size(0.02, 2e7, 20_000), _Size(0.04, 2e7, 20_000), _Size(0.09, 1e9, 60_000)
 _MOST_COLLECTED = 2_000_000
 """Every chunk reports on the whole sample, so the driver bounds their product."""
 _MOST_MATCHES = 1_000_000
@@ -31,6 +38,8 @@ _PILOT = 50
 
 class Drawn(NamedTuple):
     sample: Sample
+    larger: Callable[[], Sample]
+    """Gives a sample that starts with the same keys, for when the first proves too small."""
     matched_right: float | None
     """About how many right rows have a partner, if that was looked at."""
 
@@ -49,14 +58,14 @@ class _Guesses(NamedTuple):
 
 
 def draw(matching: Matching, *, count_right: bool) -> Drawn:
-    plan, count = matching.plan, _size(matching, "left")
-    small = (
-        matching.survey.sizes["left"].keys.sum() * matching.survey.sizes["right"].keys.sum() < _MOST_MATCHES
-    )
+    plan, sides = matching.plan, matching.survey.sizes
+    count, more = _size(matching, "left", _FIRST), _size(matching, "left", _LARGER)
+    small = sides["left"].keys.sum() * sides["right"].keys.sum() < _MOST_MATCHES
     if plan.top or (small and not count_right):
-        return Drawn(sample_by_rows(matching, matching.left, count), None)
-    right = sample_by_rows(matching, matching.right, _size(matching, "right"))
-    parts = over_keys(matching, matching.left, partial(_guess, plan, right, count))
+        by_rows = partial(sample_by_rows, matching, matching.left)
+        return Drawn(by_rows(count), partial(by_rows, more), None)
+    right = sample_by_rows(matching, matching.right, _size(matching, "right", _RIGHT))
+    parts = over_keys(matching, matching.left, partial(_guess, plan, right, more))
     keys = Keys.joined([each.keys for each in parts])
     partner_rows = np.concatenate([each.partner_rows for each in parts])
     partner_keys = np.concatenate([each.partner_keys for each in parts])
@@ -64,23 +73,23 @@ def draw(matching: Matching, *, count_right: bool) -> Drawn:
     mean = sum(each.matches for each in parts) / matching.survey.rows["left"] or 1
     sizes = keys.rows * np.maximum(partner_rows, mean)
 
-    key_pairs = sum(each.key_pairs for each in parts)
-    budget = (
-        _MOST_MATCHES * len(parts) * np.clip(_SHARES["left"] * key_pairs / _MOST_MATCHES / len(parts), 1, 4)
-    )
+    key_pairs, least = sum(each.key_pairs for each in parts), _MOST_MATCHES * len(parts)
+    budget = np.clip(_FIRST.share * key_pairs, least, 4 * least)
     affordable = np.searchsorted(np.cumsum(partner_keys[np.argsort(-sizes / keys.luck)]), budget)
-    sample = Sample.of(keys, sizes, min(count, max(int(affordable), _FEWEST_KEYS)))
+    larger = Sample.of(keys, sizes, min(more, max(int(affordable), _FEWEST_KEYS)))
 
     used = min(len(each.right_found) for each in parts)
     found = np.any([each.right_found[:used] for each in parts], axis=0)
-    return Drawn(sample, right.first(used).row_weights(matching.survey.rows["right"]) @ found)
+    matched_right = right.first(used).row_weights(matching.survey.rows["right"]) @ found
+    return Drawn(larger.first(count), lambda: larger, matched_right)
 
 
-def _size(matching: Matching, side: Side) -> int:
+def _size(matching: Matching, side: Side, size: _Size) -> int:
     other = matching.right if side == "left" else matching.left
     ours, theirs = (matching.survey.sizes[each].keys.sum() for each in (side, other.side))
-    most = min(_MOST_KEYS, _MOST_COLLECTED / chunks(matching, other))
-    return int(max(min(max(_SHARES[side] * ours, _CHEAP_PAIRS / max(theirs, 1)), most), 200))
+    footprint = max((text.metric.footprint for text in matching.plan.texts.values()), default=1)
+    wanted = max(size.share * ours, size.cheap_pairs / footprint / max(theirs, 1))
+    return int(max(min(wanted, size.most, _MOST_COLLECTED / chunks(matching, other)), 200))
 
 
 def _guess(plan: Plan, right: Sample, count: int, left: Keys) -> _Guesses:

@@ -57,7 +57,7 @@ def _data(tuning: "Tuning") -> dict[str, Any]:
         "reason": tuning.reason,
         "leftRows": tuning.left_rows,
         "outputNote": ("at most" if options.keep == "one_to_one" else "in the result") + lone_right,
-        "ambiguousNote": f"a second match within {AMBIGUOUS:g} of the best",
+        "ambiguousNote": f"a rival match within {AMBIGUOUS:g}",
         "curve": _records(curve.reset_index()),
         "config": [tuning.config_lines(each) for each in curve.index],
         "pairs": [_pair(tuning, pair) for pair in edges.itertuples()],

@@ -60,13 +60,15 @@ def suggest(pairs: pd.DataFrame, default: float) -> Suggestion:
     f1 = np.where(THRESHOLDS >= LOW_LIMIT, 2 * right / (kept + right[0]), -1)
     good = np.flatnonzero(f1 >= f1.max() - _NEARLY)
     at = good[len(good) // 2]
-    below = (right[0] - right[at]) / max(kept[0] - kept[at], 1)
+    clear = at_least(score, chance >= 0.5)
+    below = (
+        f"{(clear[0] - clear[at]) / (kept[0] - kept[at]):.0%} do" if kept[0] > kept[at] else "there are none"
+    )
     return Suggestion(
         float(THRESHOLDS[at]),
-        "A true match leads its runner-up, and a chance one does not. Judged by that lead, about "
-        f"{right[at] / kept[at]:.0%} of the best matches from {THRESHOLDS[at]:.2f} up are right"
-        + (f", and {below:.0%} of those below. " if kept[0] > kept[at] else ", and none lies below. ")
-        + f"Thresholds from {THRESHOLDS[good[0]]:.2f} to {THRESHOLDS[good[-1]]:.2f} do about as well.",
+        "A true match stands clear of its rivals, and a chance one does not. "
+        f"From {THRESHOLDS[at]:.2f} up, {clear[at] / kept[at]:.0%} of the best matches stand clear; below, "
+        f"{below}. Anything from {THRESHOLDS[good[0]]:.2f} to {THRESHOLDS[good[-1]]:.2f} should do well.",
     )
 
 

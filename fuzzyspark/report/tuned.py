@@ -92,7 +92,7 @@ class Tuning(Printed):
             lines.append(f"bands = {{ {', '.join(entries)} }}")
         first, *others = (each for each in self.options.on if isinstance(each, Text))
         if first.limited and not others:
-            lines.append(f'# In [[join.on]], remove {first.limits}, and keep metric = "{first.method}".')
+            lines.append(f'# Remove {first.limits} from the condition; its metric is "{first.method}".')
         return "\n".join(lines)
 
     def columns(self, side: Side) -> dict[str, int]:

@@ -96,8 +96,9 @@ def tuned(
     )
     pairs = pairs.drop_duplicates(["i", "right"]).drop(columns=["rows", "group", "left"])
     pairs["right"] = pd.Series([readable(each, right_times) for each in pairs.right], pairs.index, object)
-    sizes = rows["left"], rows["right"], not sample.cut
-    return Tuning(*suggestion, curve[THRESHOLDS >= LOW_LIMIT], metrics, note, options, values, pairs, *sizes)
+    threshold, reason = suggestion
+    curve, sizes = curve[THRESHOLDS >= LOW_LIMIT], (rows["left"], rows["right"])
+    return Tuning(threshold, reason, curve, metrics, note, options, values, pairs, *sizes, not sample.cut)
 
 
 def _limited(labels: Sequence[Label]) -> list[Label]:

@@ -60,15 +60,26 @@ def test_small_tables_are_counted_exactly(spark, options, matches, rows):
     left = spark.createDataFrame(left, "name string, day date")
     right = spark.createDataFrame(right, "name string, day date, shop int")
     found = fs.estimate(left, right, ["name", fs.Exact("day")], **options)
-    assert (found.matches, found.output_rows, found.matched_rows, found.complete) == (matches, rows, 3, True)
+    assert (found.matches, found.output_rows, found.matched_rows, found.margin) == (matches, rows, 3, 0)
     assert found.heaviest_values[0] == (("Lisbon", "2024-01-01"), 2, (matches - 1) // 2)
     assert found.heaviest_blocks == ((("2024-01-01",), 4, 5),)
     assert "blocked on day (exact)" in str(found)
     assert "&lt;b&gt;Oslo" in found._repr_html_()
 
 
-def test_a_sample_finds_heavy_values_and_values_with_many_matches(table, monkeypatch):
-    monkeypatch.setattr(hubs, "_CHEAP_PAIRS", 0)
+@pytest.fixture
+def small_samples(monkeypatch):
+    for name in ("_RIGHT", "_FIRST"):
+        monkeypatch.setattr(hubs, name, getattr(hubs, name)._replace(cheap_pairs=0))
+
+
+def test_a_sample_with_few_matches_is_enlarged(table, small_samples):
+    words = invented(2000, 0, syllables=8)
+    found = fs.estimate(table(words[:1010]), table(words[1000:]), "name", "semi", threshold=1)
+    assert (found.matches, found.margin, found.sampled) == (10, 0, 1010)
+
+
+def test_a_sample_finds_heavy_values_and_values_with_many_matches(table, small_samples):
     words = invented(6000, 0, syllables=6)
     left = [misspelt(each, 0) for each in words[:4000]] + ["heavyleft"] * 3000 + ["heavyrigt", "qq", "ww"]
     right = [*words[2000:], "heavyleft", *["heavyright"] * 3000]
@@ -82,7 +93,7 @@ def test_a_sample_finds_heavy_values_and_values_with_many_matches(table, monkeyp
     true = np.array(list(ours.values()))[i] @ np.array(list(theirs.values()))[j]
 
     found = fs.estimate(table(left), table(right), fs.Text("name", max_distance=1))
-    assert (found.sampled, found.complete) == (200, False)
+    assert found.sampled == 200
     assert found.matches == pytest.approx(true, rel=0.1)
     assert {each.values[0] for each in found.heaviest_values[:4]} == {"heavyleft", "heavyrigt", "qq", "ww"}
 

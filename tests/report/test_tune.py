@@ -57,7 +57,7 @@ def test_labels_choose_the_threshold_and_rank_the_metrics(tuning):
     assert tuning.curve.f1[tuning.suggested_threshold] == tuning.curve.f1.max() > 0.95
     assert {"indel", "hybrid", "tfidf"} < set(tuning.metrics.metric)
     assert tuning.metrics.f1.is_monotonic_decreasing
-    assert "remove threshold=0.95" in tuning.config_lines()
+    assert "Remove threshold=0.95" in tuning.config_lines()
 
 
 def test_a_sample_stands_for_the_whole_table(table):

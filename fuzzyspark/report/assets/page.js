@@ -8,7 +8,9 @@ const slider = byId("slider");
 const whole = (n) => Math.round(n).toLocaleString("en");
 const brief = (n) => n.toLocaleString("en", { notation: "compact" });
 const percent = (n) => (n === null ? "–" : `${(100 * n).toFixed(1)}%`);
-const score = (n) => (n === null || n < 0 ? "–" : n.toFixed(3));
+const fraction = (n) => n.toFixed(3);
+// Rounded down, so that a pair below the threshold never looks as if it had reached it.
+const score = (n) => (n < 0 ? "–" : fraction(Math.floor(n * 1000 + 1e-6) / 1000));
 const place = (threshold) => curve.findIndex((point) => point.threshold === threshold);
 
 // Strings among the children become text nodes, so no value is ever parsed as markup.
@@ -29,11 +31,13 @@ function drawHistogram(at) {
   // Exact matches would flatten every other bar, so theirs is cut short and labelled.
   const exact = rows.at(-1);
   const others = Math.max(...rows.slice(0, -1));
-  const most = Math.max(others ? Math.min(Math.max(exact, others), 1.25 * others) : exact, 1);
+  const tallest = Math.max(others && exact > 2 * others ? others : Math.max(exact, others), 2) - 1e-6;
+  const step = 2 * 10 ** Math.floor(Math.log10(tallest / 2) + 1e-3);
+  const most = Math.ceil(tallest / step) * step;
   const y = (count) => bottom - Math.min(count / most, 1) * (bottom - top);
   const width = Math.min((right - left) / (curve.length - 1), 24);
   const parts = [];
-  for (const count of new Set([0, Math.floor(most / 2), Math.floor(most)])) {
+  for (const count of [0, most / 2, most]) {
     parts.push(shape("line", { x1: left, x2: right + width, y1: y(count), y2: y(count) }));
     parts.push(shape("text", { x: left - 6, y: y(count) + 4, class: "end" }, brief(count)));
   }
@@ -43,14 +47,15 @@ function drawHistogram(at) {
     parts.push(shape("rect", { ...box, class: n >= at ? "kept" : "" }, tip));
     if (n % 10 === 0) parts.push(shape("text", { x: x(threshold), y: bottom + 15 }, threshold.toFixed(1)));
   });
-  if (exact > most) parts.push(shape("text", { x: right + width / 2, y: top - 4 }, `▲${brief(exact)}`));
+  if (exact > most + 0.5) parts.push(shape("text", { x: right + width / 2, y: top - 4 }, `▲${brief(exact)}`));
   const mark = (threshold, kind, height, label) => {
     parts.push(shape("line", { x1: x(threshold), x2: x(threshold), y1: height + 4, y2: bottom, class: kind }));
     parts.push(shape("text", { x: x(threshold), y: height, class: kind }, label));
   };
   const now = curve[at].threshold;
-  if (data.given >= lowest && Math.abs(data.given - data.suggested) > 0.045) mark(data.given, "given", 27, "yours");
-  if (now !== data.suggested) mark(data.suggested, "hint", 27, "suggested");
+  const crowded = now !== data.suggested && Math.abs(x(data.given) - x(data.suggested)) < 50;
+  if (data.given >= lowest && data.given !== now) mark(data.given, "given", 27, crowded ? "" : "yours");
+  if (data.suggested !== now) mark(data.suggested, "hint", 27, "suggested");
   mark(now, "now", 11, `threshold ${now.toFixed(2)}`);
   svg.replaceChildren(...parts);
 }
@@ -59,7 +64,7 @@ const figures = [
   { key: "match_rate", title: "Match rate", format: percent, note: "left rows with a partner", most: 1 },
   { key: "output_rows", title: "Output rows", format: whole, note: data.outputNote },
   { key: "ambiguous_rows", title: "Ambiguous rows", format: whole, note: data.ambiguousNote },
-  ...(data.metrics ? [{ key: "f1", title: "F1 on the labels", format: score, most: 1 }] : []),
+  ...(data.metrics ? [{ key: "f1", title: "F1 on the labels", format: fraction, most: 1 }] : []),
 ];
 for (const figure of figures) {
   figure.value = element("div", { id: figure.key, class: "figure" });
@@ -92,7 +97,8 @@ function drawFigure({ key, format, note, most, value, caption, svg }, at) {
 
 // A heading that starts with # is that of a column of numbers.
 function fillTable(id, headings, rows) {
-  const cell = (tag, n, content) => element(tag, { class: headings[n][0] === "#" ? "number" : "" }, ...[content].flat());
+  const cell = (tag, n, content) =>
+    element(tag, { class: headings[n][0] === "#" ? "number" : "" }, ...[content].flat());
   const head = element("tr", {}, ...headings.map((text, n) => cell("th", n, text.replace("#", ""))));
   const body = rows.map((row) => element("tr", {}, ...row.map((content, n) => cell("td", n, content))));
   byId(id).replaceChildren(...(rows.length ? [head, ...body] : [element("caption", { class: "quiet" }, "None")]));
@@ -117,7 +123,8 @@ function draw() {
   const rows = unmatched.map((each) => [whole(each.rows), shown(each.value), each.nearest, score(each.score)]);
   fillTable("unmatched", ["#Rows", "Left", "Best right", "#Score"], rows);
   byId("config").textContent = data.config[at];
-  byId("python").textContent = `fs.fuzzy_join(left, right, on, threshold=${threshold.toFixed(2)})`;
+  const call = `fs.fuzzy_join(left, right, on, threshold=${threshold.toFixed(2)})`;
+  byId("python").textContent = [call, ...data.config[at].split("\n").filter((line) => line[0] === "#")].join("\n");
 }
 
 function suggest() {
@@ -129,7 +136,7 @@ byId("subject").textContent = data.subject;
 byId("reason").textContent = data.reason;
 byId("suggested").textContent = `Suggested: ${data.suggested.toFixed(2)}`;
 if (data.metrics) {
-  const row = (m) => [m.metric, m.threshold.toFixed(2), percent(m.precision), percent(m.recall), score(m.f1)];
+  const row = (m) => [m.metric, m.threshold.toFixed(2), percent(m.precision), percent(m.recall), fraction(m.f1)];
   fillTable("metrics", ["Metric", "#Threshold", "#Precision", "#Recall", "#F1"], data.metrics.map(row));
   byId("label-note").textContent = data.labelNote;
   byId("labelled").hidden = false;
