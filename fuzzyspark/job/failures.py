@@ -25,6 +25,10 @@ _BAD_DATA = {
     r"BatchUpdateException": (
         "the database refused a value; see its log, or set types in options.createTableColumnTypes"
     ),
+    r"Illegal Parquet type: INT64 \(TIMESTAMP\(NANOS": (
+        'Spark cannot read nanosecond timestamps; save the file with coerce_timestamps="us", or read them '
+        "as numbers with --set spark.sql.legacy.parquet.nanosAsLong=true"
+    ),
     r"CANNOT_READ_FILE_FOOTER|is not a Parquet file|Malformed ORC|Could not read footer": (
         "a file is damaged or has another format; replace it, or set format"
     ),

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import signal
 import sys
 import tempfile
 from collections.abc import Iterator, Mapping
@@ -71,7 +72,10 @@ def _start(settings: Mapping[str, str], small: bool, verbose: bool) -> SparkSess
     for key, value in defaults.items():
         conf.setIfMissing(key, value)
     with nullcontext() if verbose or submitted or not local else _jvm_silenced():
-        return SparkSession.builder.config(conf=conf).getOrCreate()
+        spark = SparkSession.builder.config(conf=conf).getOrCreate()
+    # PySpark's own handler calls the JVM in the middle of another call, which turns Ctrl-C into a crash.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    return spark
 
 
 def _own_jvm(small: bool) -> dict[str, str]:

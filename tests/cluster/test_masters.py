@@ -3,6 +3,7 @@
 import json
 import os
 import pty
+import signal
 import subprocess
 import sys
 from contextlib import suppress
@@ -79,3 +80,16 @@ def test_a_terminal_gets_a_bar_and_a_mistake_no_stack_trace():
     assert not any(noise in before for noise in ("WARN", "log4j", "Exception", "log level"))
     assert "malformed" in message
     assert len(message.splitlines()) == 1
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_stopped_run_says_so_and_publishes_nothing(number):
+    write_job(12_000)
+    with background(*FUZZYSPARK, "run", "job.toml", log="job.log") as job:
+        wait_for(lambda: "fuzzyspark: match" in Path("job.log").read_text())
+        job.send_signal(number)
+        assert job.wait(120) == 130
+    assert Path("job.log").read_text().endswith("fuzzyspark: match\nfuzzyspark: stopped\n")
+    assert not Path("out").exists()
+    assert json.loads(Path("summary.json").read_text())["status"] == "failed"

@@ -167,6 +167,11 @@ def test_a_format_without_a_path_is_written_by_name(run):
         publish(run, failing, format="noop", mode="overwrite")
 
 
-def test_a_column_that_the_format_cannot_hold_is_named(run):
-    with pytest.raises(ConfigError, match=r"output: .*tags"):
-        publish(run, numbers(run, 1).select(F.array("id").alias("tags")), path="out.csv")
+def test_a_nested_column_goes_into_csv_as_json(run):
+    publish(run, numbers(run, 1).select(F.array("id", "id").alias("a.b")), path="out.csv")
+    assert next(Path("out.csv").glob("*.csv")).read_text() == 'a.b\n"[0,0]"\n'
+
+
+def test_a_write_that_spark_refuses_is_a_config_error(run):
+    with pytest.raises(ConfigError, match=r"output: .*nonesuch"):
+        publish(run, numbers(run, 1), path="out", partition_by=["nonesuch"])

@@ -78,6 +78,7 @@ def test_where_and_select(run):
         ({"a.csv": "city\na\n", "b.csv": "town\nb\n"}, {"path": "*.csv"}, DataError, "first file's columns"),
         ({"a.csv": "city\na\n"}, {"path": "a.csv", "select": ["cty"]}, ConfigError, "Did you mean 'city'"),
         ({"a.csv": "city\na\n"}, {"path": "a.csv", "where": "cty = 1"}, ConfigError, "left.where: .*cty"),
+        ({"a.json": ""}, {"path": "a.json"}, DataError, "is empty"),
         ({}, {"table": "nonesuch"}, ConfigError, "cannot be found"),
         ({}, {"url": "jdbc:nonesuch:x", "table": "t"}, ConfigError, "spark.jars"),
     ],

@@ -52,6 +52,8 @@ def read_source(run: Run, side: str, source: Source, wanted: Sequence[str] = ())
             reader = run.spark.read.format("jdbc" if source.url else str(source.format))
             frame, paths = reader.options(**source.spark_options).load(), []
         names = frame.columns
+    if not names:
+        raise DataError(f"{side}: {source.label} is empty, so its columns are unknown")
     if source.where:
         with blamed_on(f"{side}.where"):
             frame, rows = frame.where(source.where), None

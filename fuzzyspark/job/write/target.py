@@ -4,10 +4,11 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 
 from pyspark.sql import DataFrame, DataFrameWriter
+from pyspark.sql import functions as F
 
 from fuzzyspark.errors import ConfigError
 from fuzzyspark.job.places import Options, Output
-from fuzzyspark.job.read.sources import Input
+from fuzzyspark.job.read.sources import Input, column
 from fuzzyspark.job.run import Run
 
 # Spark's defaults would trim values, escape quotes with a backslash, and drop the header and null fields.
@@ -60,8 +61,15 @@ class Target(ABC):
         defaults = _WRITE_DEFAULTS[kind] | _EXACT_TIMES if kind in _WRITE_DEFAULTS else {}
         if self.output.label.lower().endswith(".tsv"):
             defaults["sep"] = "\t"
+        if kind == "csv":
+            frame = _nested_as_json(frame)
         writer = frame.write.format(kind).options(**defaults | self.output.options)
         return writer.partitionBy(*self.output.partition_by) if self.output.partition_by else writer
+
+
+def _nested_as_json(frame: DataFrame) -> DataFrame:
+    nested = [name for name, kind in frame.dtypes if kind.startswith(("array", "map", "struct"))]
+    return frame.withColumns({name: F.to_json(column(name)) for name in nested}) if nested else frame
 
 
 class Connector(Target):
