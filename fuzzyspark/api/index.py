@@ -164,7 +164,7 @@ class Index:
         return self._commit(number + 1, _holding(self._folder, manifest, rows))
 
     def vacuum(self) -> Self:
-        """Delete the files that only older states need. Run it while nothing else reads or writes the index."""
+        """Delete the files that only older states need. Nothing else may be using the index."""
         _, manifest = self._newest()
         self._folder.vacuum(manifest)
         self._show(manifest)

@@ -7,7 +7,7 @@ import pandas as pd
 from pyspark.sql import DataFrame
 
 from fuzzyspark.api.index import Index
-from fuzzyspark.api.join import checked
+from fuzzyspark.api.join import checked, join_options
 from fuzzyspark.errors import ConfigError
 from fuzzyspark.report.estimate import Estimate
 from fuzzyspark.report.estimating import estimated
@@ -20,17 +20,19 @@ from fuzzyspark.spec.conditions import Text
 from fuzzyspark.spec.labels import labels_from
 from fuzzyspark.spec.options import JoinOptions
 
-On = str | Condition | Sequence[str | Condition]
+On = str | Condition | Sequence[str | Condition] | None
 SAMPLE, MOST_SAMPLED = 2000, 200_000
 
 
-def estimate(left: DataFrame, right: DataFrame | Index, on: On, how: str = "inner", **options: Any) -> Estimate:
+def estimate(
+    left: DataFrame, right: DataFrame | Index, on: On = None, how: str = "inner", **options: Any
+) -> Estimate:
     """How many matches and rows `fuzzy_join` would give with these arguments, and roughly in what time.
 
     A sample of the left values is matched with the whole right table. Values with many rows or many
     matches are all in it. Print the result to see the plan and the heaviest values and blocks too.
     """
-    return estimate_join(left, right, JoinOptions(on=on, how=how, **options))
+    return estimate_join(left, right, join_options(right, on, how=how, **options))
 
 
 def estimate_join(left: DataFrame, right: DataFrame | Index, options: JoinOptions) -> Estimate:
@@ -40,7 +42,7 @@ def estimate_join(left: DataFrame, right: DataFrame | Index, options: JoinOption
 def tune(
     left: DataFrame,
     right: DataFrame | Index,
-    on: On,
+    on: On = None,
     how: str = "inner",
     *,
     labels: Any = None,
@@ -58,7 +60,7 @@ def tune(
         complete: whether the labels hold every true match, so that all other pairs are wrong.
         sample: how many distinct left values to match with the whole right table.
     """
-    return tune_join(left, right, JoinOptions(on=on, how=how, **options), labels, complete, sample)
+    return tune_join(left, right, join_options(right, on, how=how, **options), labels, complete, sample)
 
 
 def tune_join(
@@ -73,7 +75,7 @@ def tune_join(
 
 
 def explain_pair(
-    left: Any, right: Any, on: On | None = None, *, reference: Any = None, **options: Any
+    left: Any, right: Any, on: On = None, *, reference: Any = None, **options: Any
 ) -> Explanation:
     """Why two values do or do not match, step by step. Starts no Spark.
 

@@ -1,4 +1,4 @@
-"""The arguments that the commands which take a config share."""
+"""The arguments that the commands share."""
 
 from argparse import ArgumentParser, Namespace
 from typing import Any, TypeVar
@@ -6,6 +6,8 @@ from typing import Any, TypeVar
 from fuzzyspark.errors import ConfigError
 from fuzzyspark.job.config import Config
 from fuzzyspark.job.config_file import read_tables
+from fuzzyspark.job.places import format_of
+from fuzzyspark.spec.presets import PRESETS
 
 C = TypeVar("C", bound=Config)
 
@@ -37,10 +39,42 @@ def add_overwrite_argument(parser: ArgumentParser) -> None:
     )
 
 
+def add_condition_arguments(parser: ArgumentParser, column: str, *, required: bool = True) -> None:
+    """What `conditions` and `source` read."""
+    add = parser.add_argument
+    add("--on", action="append", required=required, metavar="COLUMN", help=f"{column}; may be repeated")
+    add("--exact", action="append", metavar="COLUMN", help="a column that must be equal, written likewise")
+    add("--preset", choices=list(PRESETS), help="what the text columns hold")
+    add("--metric", help="any_order (the default), levenshtein, jaro_winkler, token_set, tfidf, ...")
+    add("--max-distance", type=int, metavar="N", help="the most edits between two values")
+    add("--encoding", help="of the CSV inputs; utf-8 by default")
+
+
+def given(args: Namespace, *names: str) -> dict[str, Any]:
+    return {name: getattr(args, name) for name in names if getattr(args, name) is not None}
+
+
+def source(args: Namespace, path: str) -> dict[str, Any]:
+    return {"path": path} | (given(args, "encoding") if format_of(path) in ("csv", None) else {})
+
+
+def conditions(args: Namespace) -> list[dict[str, Any]]:
+    def condition(kind: str, columns: str) -> dict[str, Any]:
+        left, _, right = columns.partition("=")
+        return {"kind": kind, "left": left, "right": right or left}
+
+    limits = given(args, "metric", "max_distance")
+    texts = [condition(args.preset or "text", columns) | limits for columns in args.on or ()]
+    return texts + [condition("exact", columns) for columns in args.exact or ()]
+
+
+def config_tables(args: Namespace) -> dict[str, Any]:
+    """The config file that the arguments name."""
+    if bool(args.file) == bool(args.config):
+        raise ConfigError("name one config file, such as conf/demo.toml")
+    return read_tables(args.file or args.config)
+
+
 def load_config(args: Namespace, kind: type[C], tables: dict[str, Any] | None = None) -> C:
     """The config that the arguments name, or else `tables`, with `--set` applied."""
-    if tables is None:
-        if bool(args.file) == bool(args.config):
-            raise ConfigError("name one config file, such as conf/demo.toml")
-        tables = read_tables(args.file or args.config)
-    return kind.load(tables, args.set, args.secrets)
+    return kind.load(config_tables(args) if tables is None else tables, args.set, args.secrets)

@@ -15,6 +15,8 @@ from fuzzyspark.job.redaction import Secrets
 COMMANDS = [
     "join",
     "run",
+    "group",
+    "index",
     "estimate",
     "tune",
     "explain",
@@ -32,9 +34,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Run one command and return its exit code."""
     args = _parser().parse_args(argv)
     args.secrets = secrets = Secrets()
-    # PySpark logs each refused query as JSON, with its Java stack, before it raises.
-    for name in ("SQLQueryContextLogger", "DataFrameQueryContextLogger"):
-        _pyspark_logger(name).disabled = not args.verbose
+    # PySpark and py4j log an error, with its stack, before they raise it.
+    logging.disable(logging.NOTSET if args.verbose else logging.ERROR)
     previous = signal.signal(signal.SIGTERM, signal.default_int_handler)  # tidy up, as on Ctrl-C
     try:
         args.execute(args)
@@ -49,15 +50,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         return exit_code(cause or error)
     finally:
         signal.signal(signal.SIGTERM, previous)
+        logging.disable(logging.NOTSET)
     return 0
-
-
-def _pyspark_logger(name: str) -> logging.Logger:
-    try:
-        from pyspark.logger import PySparkLogger
-    except ImportError:  # Spark 3.5
-        return logging.getLogger(name)
-    return PySparkLogger.getLogger(name)
 
 
 def _parser() -> argparse.ArgumentParser:

@@ -1,15 +1,18 @@
 """Opens both sides of a join."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import reduce
 
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
+from fuzzyspark.api.index import Index
 from fuzzyspark.errors import ConfigError, unknown
 from fuzzyspark.job.join_config import JoinConfig
 from fuzzyspark.job.read.sources import Input, read_source
-from fuzzyspark.job.read.typed import TypedColumns
+from fuzzyspark.job.read.stored import read_index
+from fuzzyspark.job.read.typed import HELPER, TypedColumns
 from fuzzyspark.job.run import Run
 from fuzzyspark.spec.base import SIDES, Side
 from fuzzyspark.spec.options import JoinOptions
@@ -20,7 +23,7 @@ class JoinInputs:
     """The arguments for the library's join, and the sources as they were opened."""
 
     left: DataFrame
-    right: DataFrame
+    right: DataFrame | Index
     options: JoinOptions
     opened: list[Input]
 
@@ -37,20 +40,29 @@ class JoinInputs:
 
 def read_inputs(run: Run, config: JoinConfig) -> JoinInputs:
     options = config.join
-    opened = [read_source(run, side, getattr(config, side), _named(options, side)) for side in SIDES]
-    missing = [
-        f"{side} ({each.source.label}): {unknown('column', name, each.frame.columns)}"
-        for side, each in zip(SIDES, opened, strict=True)
-        for name in _named(options, side)
-        if name.lower() not in map(str.lower, each.frame.columns)
-    ]
-    if missing:
-        raise ConfigError(*missing)
+    opened = [read_source(run, "left", config.left, _named(options, "left"))]
+    index, rows = read_index(run, config.right) or (None, None)
+    opened.append(rows or read_source(run, "right", config.right, _named(options, "right")))
+    require_columns({side: (each, _named(options, side)) for side, each in zip(SIDES, opened, strict=True)})
     left, right = TypedColumns(opened[0], "left"), TypedColumns(opened[1], "right")
     options = options.replace(
         on=right.conditions(left.conditions(options.on)), prefer=right.preferences(options.prefer)
     )
-    return JoinInputs(left.frame, right.frame, options, opened)
+    return JoinInputs(left.frame, index.widened(right.frame) if index else right.frame, options, opened)
+
+
+def require_columns(wanted: Mapping[str, tuple[Input, list[str]]]) -> None:
+    """Each input, by its key in the config, must have the columns beside it."""
+    missing = []
+    for key, (opened, names) in wanted.items():
+        columns = [name for name in opened.frame.columns if not name.startswith(HELPER)]
+        missing += [
+            f"{key} ({opened.source.label}): {unknown('column', name, columns)}"
+            for name in names
+            if name.lower() not in map(str.lower, columns)
+        ]
+    if missing:
+        raise ConfigError(*missing)
 
 
 def _named(options: JoinOptions, side: Side) -> list[str]:

@@ -35,7 +35,7 @@ def run_join(run: Run, config: JoinConfig, *, show: int = 0) -> dict[str, Any]:
         run.progress.say(_in_words(report.figures))
         _enforce(config.checks, report.figures)
         if show:
-            _print_rows(frames["output"], show)
+            print_rows(frames["output"], show)
         with stage("publish"):
             outputs.publish(report.json())
         for key, output in config.outputs().items():
@@ -65,7 +65,7 @@ def _enforce(checks: Checks, figures: dict[str, Any]) -> None:
         raise CheckFailed(f"{'; '.join(failed)}. Nothing was published")
 
 
-def _print_rows(frame: DataFrame, count: int) -> None:
+def print_rows(frame: DataFrame, count: int) -> None:
     from rich import box, console, table, text  # slow to import, and scheduled runs never need it
 
     def cell(value: Any) -> text.Text:

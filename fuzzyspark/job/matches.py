@@ -29,7 +29,7 @@ class Matches:
         self._how = how = options.how
         if how in ("semi", "anti"):
             self._joined = join(left, right, options)
-            self._parts = {"output": (F.lit(True), _own(self._joined.columns))}
+            self._parts = {"output": (F.lit(True), users_columns(self._joined.columns))}
             self._tally, self._bands = Tally({"output": F.lit(True)}, F.lit(None).cast("double")), []
             return
         full = how in ("right", "full") or UNMATCHED_RIGHT in split
@@ -41,12 +41,12 @@ class Matches:
         paired, has_left = score.isNotNull(), F.col(_IS_LEFT).isNotNull() if full else F.lit(True)
         wanted = {"inner": paired, "left": has_left, "right": paired | ~has_left, "full": F.lit(True)}
         self._bands = list(options.bands or {})
-        everything = _own(self._joined.columns)
+        everything = users_columns(self._joined.columns)
         renamed = output_columns(left.columns, right.columns, options).right
         splits = {band: (F.col("verdict") == band, everything) for band in self._bands}
-        splits[UNMATCHED] = (has_left & ~paired, _own(left.columns))
+        splits[UNMATCHED] = (has_left & ~paired, users_columns(left.columns))
         if full:
-            splits[UNMATCHED_RIGHT] = (~has_left, _own(renamed, right.columns))
+            splits[UNMATCHED_RIGHT] = (~has_left, users_columns(renamed, right.columns))
         self._parts = {"output": (wanted[how], everything)} | {
             f"split.{name}": splits[name] for name in split
         }
@@ -80,7 +80,7 @@ class Matches:
         }
 
 
-def _own(names: Collection[str], aliases: Collection[str] = ()) -> list[Column]:
+def users_columns(names: Collection[str], aliases: Collection[str] = ()) -> list[Column]:
     """The columns that are the user's and not the job's."""
     pairs = zip(names, aliases or names, strict=True)
     return [column(name).alias(alias) for name, alias in pairs if not name.startswith(HELPER)]

@@ -13,6 +13,7 @@ from pyspark.sql import SparkSession
 
 from fuzzyspark.errors import ConfigError
 from fuzzyspark.job.session import jvm_of
+from fuzzyspark.spark.index_folder import literal_path
 
 
 def is_hidden(name: str) -> bool:
@@ -142,8 +143,7 @@ def child(folder: StoredPath, name: str) -> Any:
 
 
 def literal(place: StoredPath) -> str:
-    """The address for Spark's readers, which would take `[1]` in a name as a pattern."""
-    return re.sub(r"([*?\[\]{}\\])", r"\\\1", place.uri)
+    return literal_path(place.uri)
 
 
 def holds(outer: StoredPath, inner: StoredPath) -> bool:

@@ -54,7 +54,7 @@ def in_order(source: Source, plan: Plan, prefer: tuple[Preference, ...]) -> tupl
     rows = frozen(rows.select(*source.aliases, "key", "copy", "copies", "id"))
 
     partition = F.shiftright("id", _PLACE_BITS).cast("int")
-    sizes = dict(rows.groupBy(partition).count().collect())  # type: ignore[arg-type,var-annotated]
+    sizes = {each[0]: each[1] for each in rows.groupBy(partition).count().collect()}
     before = list(accumulate((sizes.get(n, 0) for n in range(max(sizes, default=0) + 1)), initial=0))
     row = F.lit(before)[partition] + F.col("id") % (1 << _PLACE_BITS) + 1
     return rows.withColumns({"row": row, "node": row - F.col("copy") + 1}), before[-1]

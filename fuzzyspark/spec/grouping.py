@@ -30,7 +30,7 @@ class GroupOptions(MatchOptions):
     @property
     def shown(self) -> list[tuple[str, str]]:
         """The name of each column of the canonical row's values, and the column that it shows."""
-        named = []
+        named: list[tuple[str, str]] = []
         for each in self.on:
             columns = each.columns("left")
             named += zip(columns if len(columns) > 1 else [each.name], columns, strict=True)

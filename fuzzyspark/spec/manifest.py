@@ -72,7 +72,8 @@ class Manifest(Model):
             if alike is None:
                 cause = f"it was built for {', '.join(repr(text.right) for text in self.texts)}"
             elif alike["metric"] != wanted["metric"]:
-                cause = f"it was built with the metric {alike['metric']}, not {wanted['metric']}"
+                built, asked = (" ".join(map(str, one["metric"].values())) for one in (alike, wanted))
+                cause = f"it was built with the metric {built}, not {asked}"
             else:
                 cause = "it was built with another normaliser"
             problems.append(
@@ -85,7 +86,8 @@ class Manifest(Model):
 
 
 def _preparation(text: Text) -> dict[str, Any]:
-    return {"column": text.right.lower(), **text.model_dump(include={"metric", "normalize"})}
+    normalizer = text.normalize and text.normalize.model_dump()
+    return {"column": text.right.lower(), "metric": text.metric.model_dump(), "normalize": normalizer}
 
 
 @cache

@@ -1,4 +1,4 @@
-"""Run the join that a config file describes.
+"""Run the join, grouping or index job that a config file describes.
 
 examples:
   fuzzyspark run conf/demo.toml --show 20
@@ -7,11 +7,23 @@ examples:
 """
 
 from argparse import ArgumentParser, Namespace
+from collections.abc import Callable
+from typing import Any
 
-from fuzzyspark.job.arguments import add_config_arguments, add_overwrite_argument, load_config
+from fuzzyspark.job.arguments import add_config_arguments, add_overwrite_argument, config_tables, load_config
+from fuzzyspark.job.config import Config
+from fuzzyspark.job.group_job import GroupConfig, run_group
+from fuzzyspark.job.index_job import IndexConfig, run_index
 from fuzzyspark.job.join_config import JoinConfig
 from fuzzyspark.job.join_job import run_join
 from fuzzyspark.job.run import start_run
+
+# By the table that a config of that kind has.
+_JOBS: dict[str, tuple[type[Config], Callable[..., Any]]] = {
+    "join": (JoinConfig, run_join),
+    "group": (GroupConfig, run_group),
+    "index": (IndexConfig, run_index),
+}
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -25,9 +37,11 @@ def add_result_arguments(parser: ArgumentParser) -> None:
 
 
 def execute(args: Namespace) -> None:
-    execute_config(load_config(args, JoinConfig), args)
+    execute_tables(config_tables(args), args)
 
 
-def execute_config(config: JoinConfig, args: Namespace) -> None:
+def execute_tables(tables: dict[str, Any], args: Namespace) -> None:
+    kind, job = _JOBS[next((name for name in _JOBS if name in tables), "join")]
+    config = load_config(args, kind, tables)
     with start_run(config, args.secrets, verbose=args.verbose) as run:
-        run_join(run, config, show=args.show)
+        job(run, config, show=args.show)

@@ -1,0 +1,92 @@
+"""The index job: build, update, refresh or vacuum a stored index."""
+
+from typing import Any, Literal, Self
+
+from pydantic import Field, model_validator
+
+from fuzzyspark.api.index import Index, build, load_index
+from fuzzyspark.errors import ConfigError
+from fuzzyspark.job.config import Config
+from fuzzyspark.job.failures import blamed_on
+from fuzzyspark.job.join_job import print_rows
+from fuzzyspark.job.places import Output, Source
+from fuzzyspark.job.read.sources import Input, read_source
+from fuzzyspark.job.run import Run
+from fuzzyspark.job.storage import holds, locate
+from fuzzyspark.job.summary import Report
+from fuzzyspark.model import Model
+from fuzzyspark.spec.lists import Conditions
+
+Action = Literal["build", "update", "refresh", "vacuum"]
+
+
+class IndexOptions(Model):
+    action: Action = "build"
+    on: Conditions | None = None
+    key: str | tuple[str, ...] = ()
+
+
+class IndexPlace(Model):
+    path: str = Field(min_length=1)
+    mode: Literal["error", "overwrite"] = "error"
+
+
+class IndexConfig(Config):
+    index: IndexOptions
+    input: Source | None = None
+    delete: Source | None = None
+    output: IndexPlace
+
+    @model_validator(mode="after")
+    def _fits_the_action(self) -> Self:
+        action = self.index.action
+        given = {"input": self.input, "delete": self.delete, "on": self.index.on, "key": self.index.key}
+        taken = {"build": ("input", "on"), "update": ("input", "delete", "key")}.get(action, ())
+        problems = [f"{action} takes no {name}" for name in given if given[name] and name not in taken]
+        if action == "build":
+            problems += [f"build needs {name}" for name in taken if not given[name]]
+        if action == "update" and not self.input and (self.index.key or not self.delete):
+            problems.append("update needs input, input and key, or delete")
+        if problems:
+            raise ConfigError(*problems)
+        return self
+
+    def outputs(self) -> dict[str, Output]:
+        return {"output": Output(path=self.output.path)}
+
+
+def run_index(run: Run, config: IndexConfig, *, show: int = 0) -> dict[str, Any]:
+    """Run the job and return its summary. `show` is the number of the index's rows to print."""
+    with Report(run, config) as report:
+        with run.progress.stage(config.index.action), blamed_on("output"):
+            index = _changed(run, config, report)
+        rows = index.manifest.rows
+        report.figures |= {"rows": {"index": rows, "changed_since_refresh": index.changed_rows}}
+        run.progress.say(f"the index {config.output.path} holds {rows:,} rows")
+        if show:
+            print_rows(index.rows, show)
+    return report.content()
+
+
+def _changed(run: Run, config: IndexConfig, report: Report) -> Index:
+    options, place = config.index, locate(run.spark, config.output.path)
+
+    def opened(name: str, source: Source, named: list[str]) -> Input:
+        found = read_source(run, name, source, named)
+        report.check([found])
+        if any(holds(path, place) or holds(place, path) for path in found.paths):
+            raise ConfigError(f"output: {config.output.path} overlaps {name}; keep the index somewhere else")
+        return found
+
+    if options.action == "build":
+        assert config.input and options.on
+        table = opened("input", config.input, [name for each in options.on for name in each.columns("right")])
+        overwrite, untyped = config.output.mode == "overwrite", table.source.format in ("csv", "xlsx")
+        return build(table.frame, options.on, place.uri, overwrite=overwrite, untyped=untyped)
+    report.check([])
+    index = load_index(run.spark, place.uri)
+    if options.action != "update":
+        return index.refresh() if options.action == "refresh" else index.vacuum()
+    rows = opened("input", config.input, index.columns).frame if config.input else None
+    delete = opened("delete", config.delete, []).frame if config.delete else None
+    return index.update(rows, key=options.key, delete=delete)
