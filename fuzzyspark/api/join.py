@@ -61,8 +61,12 @@ def fuzzy_join(
     Raises:
         FuzzySparkError: listing every mistake in the arguments, or naming input that cannot be matched.
     """
-    on = right.on if on is None and isinstance(right, Index) else on
-    return join(left, right, JoinOptions(on=on, how=how, threshold=threshold, keep=keep, **options))
+    return join(left, right, join_options(right, on, how=how, threshold=threshold, keep=keep, **options))
+
+
+def join_options(right: DataFrame | Index, on: Any, **options: Any) -> JoinOptions:
+    """The validated options. A stored index's conditions are the default for `on`."""
+    return JoinOptions(on=right.on if on is None and isinstance(right, Index) else on, **options)
 
 
 def join(left: DataFrame, right: DataFrame | Index, options: JoinOptions) -> DataFrame:

@@ -167,6 +167,8 @@ def _verdict(plan: Plan, n: int, given: list[list[Any]], sides: tuple[Table, Tab
     score, holds = float(found.score[0]), bool(found.holds[0])
     distance = None if np.isnan(found.distance[0]) else int(found.distance[0])
     result = "holds" if holds else f"fails: {_failure(condition, n, score, sides)}"
+    if holds and isinstance(condition, Text) and not condition.limited:
+        result = "with no limit of its own"
     return Verdict(condition, tuple(steps), score, distance, holds, result)
 
 

@@ -11,7 +11,6 @@ from fuzzyspark.job.cli import main
 CONFIG = """
 left.path = "left.csv"
 right.path = "right.csv"
-output.path = "out"
 [join]
 keep = "best"
 threshold = 0.8
@@ -47,7 +46,7 @@ def test_the_review_loop(classic, capsys):
     book.save("review.xlsx")
     assert main(["tune", "job.toml", "--review", "review.xlsx"]) == 2
 
-    assert main(["run", "job.toml", "--set", "join.overrides=review.xlsx"]) == 0
+    assert main(["run", "job.toml", "--set", "join.overrides=review.xlsx", "--set", "output.path=out"]) == 0
     found = {row["name"]: row["city"] for row in pq.read_table("out").to_pylist()}
     assert found == {"Bern": "Berns", "Katz": "Catz", "Oslo": "Oslo"}
     assert "Katz" not in Path("out/_summary.json").read_text() + capsys.readouterr().err

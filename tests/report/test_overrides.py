@@ -77,3 +77,14 @@ def test_overrides_stay_out_of_what_is_logged():
     options = JoinOptions(on="a", overrides=[("secret", "b", True)])
     assert options.replace(how="left").overrides == ((("secret",), ("b",), True),)
     assert "secret" not in f"{options!r} {options.model_dump(mode='json')} {Plan.of(options)}"
+
+
+def test_overrides_and_reports_on_a_stored_index(table, tmp_path):
+    left, index = (
+        table(["Bern", "Wien"]),
+        fs.build_index(table(["Bern", "Berne", "Vienna"]), "name", tmp_path / "i"),
+    )
+    rows = fs.fuzzy_join(left, index, keep="best", overrides=OVERRIDES).collect()
+    assert sorted(row[:2] for row in rows) == [("Bern", "Berne"), ("Wien", "Vienna")]
+    assert fs.estimate(left, index, overrides=OVERRIDES).matches == 2
+    assert fs.tune(left, index, overrides=OVERRIDES).curve.output_rows[0.9] == 1

@@ -11,8 +11,15 @@ from fuzzyspark.api.tune import estimate_join
 from fuzzyspark.job.arguments import add_config_arguments, load_config
 from fuzzyspark.job.join_config import JoinConfig
 from fuzzyspark.job.join_inputs import read_inputs
+from fuzzyspark.job.places import Output
 from fuzzyspark.job.run import start_run
 from fuzzyspark.report.estimating import enforce
+
+
+class DraftConfig(JoinConfig):
+    """A job's config, which may lack its output so far."""
+
+    output: Output | None = None  # type: ignore[assignment]
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -20,7 +27,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def execute(args: Namespace) -> None:
-    config = load_config(args, JoinConfig)
+    config = load_config(args, DraftConfig)
     with start_run(config, args.secrets, verbose=args.verbose) as run:
         with run.progress.stage("read"):
             inputs = read_inputs(run, config)

@@ -15,8 +15,8 @@ import pyarrow.dataset as ds
 from fuzzyspark.core.plan import Plan
 from fuzzyspark.errors import ConfigError, DataError
 from fuzzyspark.job.arguments import add_set_argument, load_config
+from fuzzyspark.job.commands.estimate import DraftConfig
 from fuzzyspark.job.config_file import apply_settings, read_tables
-from fuzzyspark.job.join_config import JoinConfig
 from fuzzyspark.job.places import Source, format_of
 from fuzzyspark.job.read.text_tables import open_table
 from fuzzyspark.job.storage import LocalPath
@@ -49,7 +49,7 @@ def execute(args: Namespace) -> None:
     reference: dict[str, Any] = {}
     if file:
         tables = read_tables(file)
-        config = load_config(args, JoinConfig, tables)
+        config = load_config(args, DraftConfig, tables)
         options, reference = config.join, _reference(config.right, Plan.of(config.join))
     else:
         tables = {"join": {"on": [{"left": "value"}]}}

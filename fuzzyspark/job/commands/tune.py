@@ -11,7 +11,7 @@ from dataclasses import replace
 
 from fuzzyspark.api.tune import SAMPLE, tune_join
 from fuzzyspark.job.arguments import add_config_arguments, load_config
-from fuzzyspark.job.join_config import JoinConfig
+from fuzzyspark.job.commands.estimate import DraftConfig
 from fuzzyspark.job.join_inputs import read_inputs
 from fuzzyspark.job.run import start_run
 from fuzzyspark.report.page import check_page_path
@@ -33,7 +33,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def execute(args: Namespace) -> None:
-    config = load_config(args, JoinConfig)
+    config = load_config(args, DraftConfig)
     labels = args.labels and labels_from(args.labels, config.join.on)
     with writing(args.out):
         check_page_path(args.out)
