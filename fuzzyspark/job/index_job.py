@@ -78,8 +78,7 @@ def _changed(run: Run, config: IndexConfig, report: Report) -> Index:
             raise ConfigError(f"output: {config.output.path} overlaps {name}; keep the index somewhere else")
         return found
 
-    if options.action == "build":
-        assert config.input and options.on
+    if options.on and config.input:  # only a build has conditions
         table = opened("input", config.input, [name for each in options.on for name in each.columns("right")])
         overwrite, untyped = config.output.mode == "overwrite", table.source.format in ("csv", "xlsx")
         return build(table.frame, options.on, place.uri, overwrite=overwrite, untyped=untyped)

@@ -23,6 +23,8 @@ def joined(matching: Matching, options: JoinOptions) -> DataFrame:
         left, right = matching.left_rows, matching.right_rows
         ranks = how not in ("semi", "anti") and (options.top is not None or options.concat is not None)
         matches = matching.pairs(ordered=ranks, details=options.details)
+        if how in ("inner", "left"):
+            matches, right = matching.with_partners(matches)
         if ranks:
             right = numbered(right, matching.right, options.prefer)
             right_identity.append("right_copy")

@@ -57,6 +57,10 @@ class Matching:
                 sides.append(routed_accepted(rows, source, self.plan))
         return self.task(ordered=ordered, details=details).run(reduce(lambda a, b: a.union(b), sides))
 
+    def with_partners(self, pairs: DataFrame) -> tuple[DataFrame, DataFrame]:
+        """The pairs, and right rows among which are all of theirs."""
+        return pairs, self.right_rows
+
     def keys(self, source: Source) -> DataFrame:
         """One side's distinct (key, bucket)."""
         rows = self.left_rows if source.side == "left" else self.right_rows

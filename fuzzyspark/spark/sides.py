@@ -75,14 +75,21 @@ class Source:
         """The rows with their key, behind one shuffle that every later use shares.
 
         The keys and the join back both read these rows. Were the input run twice, a sample or a
-        `dropDuplicates` could give each of them other rows. The filter is always true, but Spark cannot know
-        it, so it prunes no column and pushes no filter past it, and the two shuffles stay identical.
+        `dropDuplicates` could give each of them other rows.
         """
         named = {self.key_name: self.key, **extra}
         rows = self.frame.select("*", *(column.alias(name) for name, column in named.items()))
-        everything = ", ".join([*self.aliases, *named])
-        always = F.expr(f"spark_partition_id() >= 0 OR length(CAST(struct({everything}) AS STRING)) < 0")
-        return rows.repartition(partitions, self.key_name).where(always)
+        return shuffled_once(rows, partitions, self.key_name)
+
+
+def shuffled_once(rows: DataFrame, partitions: int, key: str) -> DataFrame:
+    """The rows behind a shuffle that all their uses in one query share.
+
+    The filter is always true, but Spark cannot know it, so it prunes no column and pushes no filter past it,
+    and the shuffles stay identical.
+    """
+    always = f"spark_partition_id() >= 0 OR length(CAST(struct({', '.join(rows.columns)}) AS STRING)) < 0"
+    return rows.repartition(partitions, key).where(always)
 
 
 def merge_join(left: DataFrame, right: DataFrame, on: str | list[str] | Column, how: str) -> DataFrame:

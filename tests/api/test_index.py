@@ -1,6 +1,12 @@
 import hashlib
 import json
+import os
+import re
 import shutil
+import signal
+import subprocess
+import sys
+import time
 from collections import Counter
 from pathlib import Path
 
@@ -9,8 +15,9 @@ from pyspark.sql import functions as F
 
 import fuzzyspark as fs
 from fuzzyspark.api import index as index_module
-from fuzzyspark.spark import layout
+from fuzzyspark.spark import index_matching, layout
 from fuzzyspark.spark.index_folder import IndexFolder
+from tests.spark.harness import final_plan
 
 FIXTURE = Path(__file__).parents[1] / "fixtures" / "index_v1"
 SCHEMA = "id int, name string, `the.city` string"
@@ -66,6 +73,7 @@ def same_join(frame, index, table, on=ON, **options):
     found = fs.fuzzy_join(frame(BATCH), index, None if on is ON else on, **options)
     assert found.dtypes == expected.dtypes
     assert sorted(found.collect(), key=str) == sorted(expected.collect(), key=str) != []
+    return found
 
 
 @pytest.mark.parametrize(
@@ -82,6 +90,23 @@ def same_join(frame, index, table, on=ON, **options):
 def test_equals_the_join_against_the_table(frame, index, monkeypatch, options):
     monkeypatch.setattr(layout, "TILE_LOAD", 300)
     same_join(frame, index, REFERENCE, **options)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"how": "left", "keep": "best"},
+        pytest.param({}, marks=slow),
+        pytest.param({"concat": "|"}, marks=slow),
+    ],
+)
+def test_a_small_batch_is_matched_once_and_joined_back_to_few_rows(
+    classic, frame, index, monkeypatch, options
+):
+    monkeypatch.setattr(index_matching, "_SMALL_BATCH", 1)
+    plan = final_plan(same_join(frame, index, REFERENCE, threshold=0.3, **options))
+    assert re.search("BroadcastHashJoin.*LeftSemi", plan)
+    assert len(re.findall("MapInArrow", plan)) == 1
 
 
 def test_updates_change_the_rows_and_leave_the_weights_until_a_refresh(spark, frame, path):
@@ -114,6 +139,28 @@ def test_a_writer_that_stops_leaves_the_old_state(spark, frame, path):
     index = fs.load_index(spark, path)
     assert rows(index.rows) == Counter(REFERENCE)
     assert rows(index.update(delete=frame(REFERENCE[1:])).rows) == Counter(REFERENCE[:1])
+
+
+WRITER = """
+import sys
+from pyspark.sql import SparkSession
+import fuzzyspark as fs
+
+spark = SparkSession.builder.master("local[1]").config("spark.ui.enabled", "false").getOrCreate()
+index = fs.load_index(spark, sys.argv[1])
+index.update(index.rows.withColumn("name", index.rows.id.cast("string")), key="id")
+"""
+
+
+@slow
+def test_a_writer_killed_as_it_commits_leaves_one_whole_state(spark, path):
+    writer = subprocess.Popen([sys.executable, "-c", WRITER, str(path)], start_new_session=True)
+    while len(list(path.glob("manifests/*"))) < 2 and writer.poll() is None:
+        time.sleep(0.002)
+    os.killpg(writer.pid, signal.SIGKILL)
+    assert writer.wait() == -signal.SIGKILL
+    changed = [(number, str(number), city) for number, _, city in REFERENCE]
+    assert rows(fs.load_index(spark, path).vacuum().rows) in (Counter(REFERENCE), Counter(changed))
 
 
 def test_the_second_of_two_writers_is_refused(spark, path, monkeypatch):
