@@ -66,7 +66,8 @@ class IndexParts:
         schema.add("segment", "string").add("row", "long").add("copies", "long")
         for name in self.prepared[1:]:
             schema.add(name, "binary")
-        return self.folder.read(segments, schema).withColumns(dict.fromkeys(self._void, F.lit(None)))
+        rows = self.folder.read(segments, schema)
+        return rows.withColumns(dict.fromkeys(self._void, F.lit(None))) if self._void else rows
 
     @property
     def _void(self) -> list[str]:
