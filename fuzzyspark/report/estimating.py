@@ -23,6 +23,8 @@ from fuzzyspark.text.codes import Codes
 _SHOWN = 5
 _PRECISE = 0.08
 """With a larger relative error than this, the sample is enlarged once."""
+_CHEAP_JUDGED = 3e6
+"""Scoring this many pairs takes a few seconds at most."""
 _WARM_UP = 64
 # Spark's share of the time, in seconds of one core.
 _START_SECONDS, _ROW_SECONDS, _MATCH_SECONDS = 2, 4e-6, 3e-6
@@ -52,7 +54,7 @@ def estimated(matching: Matching, options: JoinOptions) -> Estimate:
     first, larger, matched_right = draw(matching, count_right=options.how in ("right", "full"))
     sample, (partners, parts) = first, _partners(matching, options, first.keys)
     if _error(sample, partners) > _PRECISE * (sample.weights @ partners):
-        sample = larger()
+        sample = larger(len(partners) * _CHEAP_JUDGED / (1 + sum(each.judged.sum() for each in parts)))
         further = np.arange(len(partners), len(sample.sizes))
         if len(further):
             partners = np.append(partners, _partners(matching, options, sample.keys.take(further))[0])

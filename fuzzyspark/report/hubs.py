@@ -27,10 +27,10 @@ class _Size(NamedTuple):
     most: int
 
 
-_RIGHT, _FIRST, _LARGER = _Size(0.02, 2e7, 20_000), _Size(0.04, 2e7, 20_000), _Size(0.09, 1e9, 60_000)
+_RIGHT, _FIRST, _LARGER = _Size(0.01, 2e7, 20_000), _Size(0.025, 2e7, 20_000), _Size(0.09, 6e9, 60_000)
 _MOST_COLLECTED = 2_000_000
 """Every chunk reports on the whole sample, so the driver bounds their product."""
-_MOST_MATCHES = 1_000_000
+_MOST_MATCHES = 400_000
 """Where nearly all pairs match, samples shrink to about this many matches for each chunk."""
 _FEWEST_KEYS = 24
 _PILOT = 50
@@ -38,8 +38,11 @@ _PILOT = 50
 
 class Drawn(NamedTuple):
     sample: Sample
-    larger: Callable[[], Sample]
-    """Gives a sample that starts with the same keys, for when the first proves too small."""
+    larger: Callable[[float], Sample]
+    """Gives a sample that starts with the same keys, for when the first proves too small.
+
+    It exceeds its share only up to the number of keys that it is told are cheap.
+    """
     matched_right: float | None
     """About how many right rows have a partner, if that was looked at."""
 
@@ -61,9 +64,13 @@ def draw(matching: Matching, *, count_right: bool) -> Drawn:
     plan, sides = matching.plan, matching.survey.sizes
     count, more = _size(matching, "left", _FIRST), _size(matching, "left", _LARGER)
     small = sides["left"].keys.sum() * sides["right"].keys.sum() < _MOST_MATCHES
+
+    def enlarged(cheap: float) -> int:
+        return int(np.clip(max(cheap, _LARGER.share * sides["left"].keys.sum()), count, more))
+
     if plan.top or (small and not count_right):
         by_rows = partial(sample_by_rows, matching, matching.left)
-        return Drawn(by_rows(count), partial(by_rows, more), None)
+        return Drawn(by_rows(count), lambda cheap: by_rows(enlarged(cheap)), None)
     right = sample_by_rows(matching, matching.right, _size(matching, "right", _RIGHT))
     parts = over_keys(matching, matching.left, partial(_guess, plan, right, more))
     keys = Keys.joined([each.keys for each in parts])
@@ -81,7 +88,7 @@ def draw(matching: Matching, *, count_right: bool) -> Drawn:
     used = min(len(each.right_found) for each in parts)
     found = np.any([each.right_found[:used] for each in parts], axis=0)
     matched_right = right.first(used).row_weights(matching.survey.rows["right"]) @ found
-    return Drawn(larger.first(count), lambda: larger, matched_right)
+    return Drawn(larger.first(count), lambda cheap: larger.first(enlarged(cheap)), matched_right)
 
 
 def _size(matching: Matching, side: Side, size: _Size) -> int:
