@@ -32,7 +32,7 @@ def fuzzy_join(
 
     With `keep`, only the best pairs. Ties fall by weight compared, closeness of gates, `prefer`, identical
     text, and last the right row's content, so the same rows come out on every run. The call itself runs a
-    small query to size the work; the matching runs when the result is used.
+    small query to size the work; the matching runs when the result is used, or with "one_to_one" at once.
 
     Args:
         left, right: the two tables. Duplicate rows stay duplicates, and no id column is needed. `right`
