@@ -13,6 +13,8 @@ from pyspark.sql import SparkSession
 os.environ["PYSPARK_PYTHON"] = sys.executable
 os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
 CONNECT = os.environ.get("FUZZYSPARK_TEST_CONNECT") == "1"
+if CONNECT:  # makes PySpark start its server on a free port, where it would dial whatever has 15002
+    os.environ["SPARK_TESTING"] = "1"
 
 settings.register_profile(
     "seeded",

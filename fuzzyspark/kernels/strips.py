@@ -32,7 +32,7 @@ def gather(points: np.ndarray, starts: np.ndarray, form: int, seen: np.ndarray, 
     symbols, characters, bigrams = out.symbols[form], out.slots[0], out.slots[1 + form]
     first_bigram = CHARACTER_SLOTS + form * BIGRAM_SLOTS
     for e in range(len(starts)):
-        start, following = out.offsets[e], 0
+        start, following = out.offsets[e], np.int64(0)
         for p in range(out.offsets[e + 1] - start - 1, -1, -1):
             point, at = np.int64(points[np.uint64(starts[e] + p)]), np.uint64(start + p)
             symbol = point if point < 128 else 128 | (point + (point >> 7) * 29) & 127

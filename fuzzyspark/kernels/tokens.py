@@ -61,9 +61,10 @@ def tokenize(points: np.ndarray, offsets: np.ndarray) -> tuple[np.ndarray, ...]:
 @inline
 def _edits(a: np.ndarray, b: np.ndarray) -> int:
     """The optimal string alignment distance, one column of its table to a machine word (Hyyrö, 2003)."""
-    up, down, diagonal, before, distance = -1, 0, 0, 0, len(a)
+    up, distance = np.int64(-1), len(a)
+    down = diagonal = before = np.int64(0)
     for point in b:
-        equal = 0
+        equal = np.int64(0)
         for p in range(len(a)):
             equal |= np.int64(a[p] == point) << p
         diagonal = (((equal & up) + up) ^ up) | equal | down | ((~diagonal & equal) << 1 & before)

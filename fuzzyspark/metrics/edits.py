@@ -27,7 +27,7 @@ class EditMetric(Metric):
 
 class Levenshtein(EditMetric):
     name: str = "levenshtein"
-    scorer = rapidfuzz.Levenshtein
+    scorer: ClassVar[Any] = rapidfuzz.Levenshtein
 
 
 class NeedlemanWunsch(Levenshtein):
@@ -40,22 +40,22 @@ class Hamming(EditMetric):
     """Positions that differ. Each position that only the longer string has is one of them."""
 
     name: str = "hamming"
-    scorer = rapidfuzz.Hamming
+    scorer: ClassVar[Any] = rapidfuzz.Hamming
 
 
 class DamerauLevenshtein(EditMetric):
     name: str = "damerau_levenshtein"
-    scorer = rapidfuzz.DamerauLevenshtein
+    scorer: ClassVar[Any] = rapidfuzz.DamerauLevenshtein
     shape = SWAPS
 
 
 class Osa(EditMetric):
     name: str = "osa"
-    scorer = rapidfuzz.OSA
+    scorer: ClassVar[Any] = rapidfuzz.OSA
     shape = SWAPS
 
 
 class Indel(EditMetric):
     name: str = "indel"
-    scorer = rapidfuzz.Indel
+    scorer: ClassVar[Any] = rapidfuzz.Indel
     shape = MEAN

@@ -29,7 +29,7 @@ class Jaro(Metric):
 
 class JaroWinkler(Jaro):
     name: str = "jaro_winkler"
-    scorer = rapidfuzz.JaroWinkler
+    scorer: ClassVar[Any] = rapidfuzz.JaroWinkler
     prefixes = ((0, 0), (1, 2), (3, 4))
 
 

@@ -51,8 +51,8 @@ def lay_out(left: Sizes, right: Sizes, cores: int, *, top: bool = False) -> Layo
     first, rows, columns = np.zeros(len(work), np.int64), *np.ones((2, len(work)), np.int64)
     tiles = 0
     for b in np.flatnonzero(large)[np.argsort(-work[large], kind="stable")]:
-        sides = [Sizes(side.keys[b], side.load[b]) for side in (left, right)]
-        rows[b], columns[b] = _grid(*sides, max(1, round(share[b])), top)
+        ours, theirs = (Sizes(side.keys[b], side.load[b]) for side in (left, right))
+        rows[b], columns[b] = _grid(ours, theirs, max(1, round(share[b])), top)
         first[b] = tiles
         tiles += int(rows[b] * columns[b])
     if not large.all():

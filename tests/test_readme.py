@@ -1,0 +1,38 @@
+"""The README's examples run and print what it shows, and the manual's links lead somewhere."""
+
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+import pytest
+
+from fuzzyspark.job.cli import main
+
+ROOT = Path(__file__).parents[1]
+README = (ROOT / "README.md").read_text()
+
+
+def test_python_examples_print_what_is_shown(spark, capsys):
+    examples = re.findall(r"```python\n(.*?)```\n\n```text\n(.*?)```", README, re.DOTALL)
+    assert len(examples) == README.count("```python")
+    names = {}
+    for code, shown in examples:
+        exec(code, names)
+        assert capsys.readouterr().out.strip() == shown.strip()
+
+
+def test_the_command_runs(classic, tmp_path, monkeypatch):
+    shutil.copytree(ROOT / "conf", tmp_path / "conf")
+    monkeypatch.chdir(tmp_path)
+    (command,) = re.findall(r"^fuzzyspark (.*)", README, re.MULTILINE)
+    assert main(shlex.split(command)) == 0
+    assert classic.read.parquet(str(tmp_path / "out/trips")).count() > 5
+
+
+@pytest.mark.parametrize(
+    "page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda page: page.name
+)
+def test_links_lead_to_files(page):
+    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text())
+    assert [target for target in targets if not (page.parent / target).exists()] == []
