@@ -76,5 +76,6 @@ class VectorSearch:
         )
         order = np.argsort(keys)
         return Postings(
-            offsets_of(np.bincount(keys >> 16, minlength=slots)), *(each[order] for each in fields)
+            offsets_of(np.bincount(keys >> 16, minlength=slots)),
+            *(each.take(order, axis=0) for each in fields),
         )

@@ -61,7 +61,7 @@ def tokenize(points: np.ndarray, offsets: np.ndarray) -> tuple[np.ndarray, ...]:
 @inline
 def _edits(a: np.ndarray, b: np.ndarray) -> int:
     """The optimal string alignment distance, one column of its table to a machine word (Hyyrö, 2003)."""
-    up, distance = np.int64(-1), len(a)
+    up, distance = np.int64(-1), np.int64(len(a))
     down = diagonal = before = np.int64(0)
     for point in b:
         equal = np.int64(0)
@@ -72,7 +72,7 @@ def _edits(a: np.ndarray, b: np.ndarray) -> int:
         distance += (more >> (len(a) - 1) & 1) - (less >> (len(a) - 1) & 1)
         more = more << 1 | 1
         up, down, before = less << 1 | ~(diagonal | more), more & diagonal, equal
-    return distance
+    return int(distance)
 
 
 @inline

@@ -4,8 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
-from pyspark.errors import PySparkException
-from pyspark.sql import Column, DataFrame
+from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from fuzzyspark.core.plan import Plan
@@ -17,10 +16,8 @@ from fuzzyspark.spark.survey import Survey, exact_bucket, survey
 from fuzzyspark.spark.tiles import TileTask
 from fuzzyspark.spec.manifest import Manifest
 
-_SLOTS = 1 << 20
-"""Matched keys are hashed to this many numbers, which bounds their broadcast."""
 _SMALL_BATCH = 0.05
-"""As a share of the reference rows, and of the slots."""
+"""As a share of the reference rows."""
 
 
 @dataclass(frozen=True)
@@ -55,26 +52,15 @@ class IndexMatching(Matching):
         return replace(task, prepared=tuple(self.served)) if self.tiling.coded is None else task
 
     def with_partners(self, pairs: DataFrame) -> tuple[DataFrame, DataFrame]:
-        """A small batch matches few of the stored rows, and the others need no shuffle."""
-        rows = self.survey.rows
-        if rows["left"] > _SMALL_BATCH * min(rows["right"], _SLOTS) or not _adaptive(pairs):
+        """A small batch matches few of the stored rows, and the others need not be sorted or numbered."""
+        if self.survey.rows["left"] > _SMALL_BATCH * self.survey.rows["right"]:
             return super().with_partners(pairs)
         pairs = shuffled_once(pairs, self.partitions, "right_key")
-        slots = F.broadcast(pairs.select(_slot(F.col("right_key")).alias("slot")).distinct())
-        near = self.right.frame.join(slots, _slot(self.right.key) == F.col("slot"), "semi")
-        return pairs, near.withColumn("right_key", self.right.key).repartition(self.partitions, "right_key")
-
-
-def _slot(key: Column) -> Column:
-    return F.pmod(F.hash(key), F.lit(_SLOTS))
-
-
-def _adaptive(frame: DataFrame) -> bool:
-    """Without adaptive execution, a broadcast's time limit would include the matching."""
-    try:
-        return str(frame.sparkSession.conf.get("spark.sql.adaptive.enabled")).lower() == "true"
-    except PySparkException:  # a service that hides its settings
-        return False
+        wanted = pairs.select("right_key").distinct().hint("shuffle_hash")
+        rows = self.right.frame.withColumn("right_key", self.right.key).repartition(
+            self.partitions, "right_key"
+        )
+        return pairs, rows.join(wanted, "right_key", "semi")
 
 
 def _with_stored(left: Survey, manifest: Manifest) -> Survey:

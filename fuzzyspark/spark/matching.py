@@ -8,6 +8,7 @@ from pyspark.sql import DataFrame
 
 from fuzzyspark.core.plan import Plan
 from fuzzyspark.spark.blocks import Tiling, routed, tiling
+from fuzzyspark.spark.layout import TILE_LOAD
 from fuzzyspark.spark.overrides import routed_accepted
 from fuzzyspark.spark.rarity import rarities
 from fuzzyspark.spark.sides import Source
@@ -62,9 +63,12 @@ class Matching:
         return pairs, self.right_rows
 
     def keys(self, source: Source) -> DataFrame:
-        """One side's distinct (key, bucket)."""
+        """One side's (key, bucket). Tiles drop repeats too, which is cheaper if all the rows fit in one."""
         rows = self.left_rows if source.side == "left" else self.right_rows
-        return rows.select(source.key_name, f"{source.side}_bucket").toDF("key", "bucket").distinct()
+        keys = rows.select(source.key_name, f"{source.side}_bucket").toDF("key", "bucket")
+        sizes = self.survey.sizes[source.side]
+        few = sizes.keys.sum() >= self.survey.rows[source.side] and sizes.load.sum() <= TILE_LOAD
+        return keys if few else keys.distinct()
 
     def task(self, *, ordered: bool, details: bool) -> TileTask:
         return TileTask(self._weighed_plan(), self.tiling, ordered, details)

@@ -94,7 +94,7 @@ class TileTask:
     def _keys(self, pieces: list[pa.Array]) -> pa.Array:
         keys = pa.concat_arrays(pieces)
         pieces.clear()
-        return keys if self.tiling.coded is None else pc.unique(keys)
+        return pc.unique(keys)
 
     def _tile(self, label: int, left_keys: pa.Array, right_keys: pa.Array) -> Iterator[pa.RecordBatch]:
         plan, fields = self.plan, len(self.plan.inputs)

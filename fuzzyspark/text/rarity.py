@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -37,7 +38,11 @@ class Rarity:
         return table[self._places(cutter, hashes)]
 
     def _places(self, cutter: Cutter, hashes: np.ndarray) -> np.ndarray:
-        return pd.Index(self.keys).get_indexer(_keys(cutter, hashes))
+        return self._index.get_indexer(_keys(cutter, hashes))
+
+    @cached_property
+    def _index(self) -> pd.Index:
+        return pd.Index(self.keys)
 
 
 def count_terms(texts: Texts, cutters: Sequence[Cutter]) -> tuple[np.ndarray, np.ndarray]:

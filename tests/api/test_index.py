@@ -105,7 +105,8 @@ def test_a_small_batch_is_matched_once_and_joined_back_to_few_rows(
 ):
     monkeypatch.setattr(index_matching, "_SMALL_BATCH", 1)
     plan = final_plan(same_join(frame, index, REFERENCE, threshold=0.3, **options))
-    assert re.search("BroadcastHashJoin.*LeftSemi", plan)
+    assert re.search("ShuffledHashJoin.*LeftSemi", plan)
+    assert "Broadcast" not in plan
     assert len(re.findall("MapInArrow", plan)) == 1
 
 
