@@ -6,11 +6,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from pyspark.sql import Column, SparkSession
 from pyspark.sql import functions as F
 from pyspark.sql.types import DataType, DoubleType, StringType
 
 from fuzzyspark.errors import ConfigError, DataError
+from fuzzyspark.spark.keys import decoded
 from fuzzyspark.spec.conditions import Text
 from fuzzyspark.text.phonetic import check_code, phonetic_codes
 from fuzzyspark.text.texts import Texts
@@ -64,7 +66,7 @@ class _Function(NamedTuple):
 
     def udf(self) -> Any:
         def run(*columns: pd.Series) -> pd.Series:
-            results = pd.Series(self.compute(*map(_texts, columns)), dtype=object)
+            results = pd.Series(self.compute(*map(_texts, columns)))
             return results.mask(np.any([column.isna() for column in columns], axis=0), None)
 
         run.__name__ = self.name
@@ -87,7 +89,7 @@ def _similarity(metric: Any = None, *, normalize: Any) -> _Function:
     def compute(*columns: Texts) -> np.ndarray:
         left, right = (text.prepare([text.clean(column)], None) for column in columns)
         rows = np.flatnonzero(left.present & right.present)
-        scores = np.full(len(left.present), None)
+        scores = np.full(len(left.present), np.nan)
         if len(rows):
             scores[rows] = text.compare(left.data, right.data, rows, rows, np.zeros(len(rows))).score
         return scores
@@ -129,15 +131,12 @@ def _from_sql(usage: str, counts: range, make: Callable[..., _Function], *column
 
 
 def _texts(column: pd.Series) -> Texts:
-    return Texts([_text(value) for value in column.astype(object).where(column.notna(), "").tolist()])
-
-
-def _text(value: object) -> str:
-    if isinstance(value, str):
-        return value
-    if isinstance(value, bytes | bytearray):
-        return value.decode("utf-8", "surrogateescape")
-    raise DataError(f"expected a string, not {type(value).__name__}: write CAST(... AS STRING)")
+    values = pa.array(column, from_pandas=True)
+    if values.null_count == len(values):
+        return Texts([""] * len(values))
+    if values.type not in (pa.string(), pa.large_string(), pa.binary(), pa.large_binary()):
+        raise DataError(f"expected a string, not {values.type}: write CAST(... AS STRING)")
+    return Texts(decoded(values.cast(pa.large_binary()).fill_null(b"")))
 
 
 def _valid(text: str) -> str:

@@ -45,7 +45,7 @@ class Bags:
 
 class TermMetric(Metric):
     footprint = 2.5
-    q: int = Field(2, ge=1, le=16, strict=True)
+    q: int = Field(2, ge=1, le=16)
     """Characters in a term."""
     words: bool = False
     """Use whole words for terms."""
@@ -117,7 +117,7 @@ class TfIdf(Cosine):
     """The cosine of counts times rarity, on the q-grams of each word with a space on either side."""
 
     name: str = "tfidf"
-    q: int = Field(3, ge=1, le=16, strict=True)
+    q: int = Field(3, ge=1, le=16)
 
     @property
     def cutter(self) -> Cutter:

@@ -39,7 +39,7 @@ def _missing(value: object) -> object:
     raise ValueError(f'must be "fail", "skip" or a score from 0 to 1, not {value!r}')
 
 
-Similarity = Annotated[float, Field(ge=0, le=1, strict=True), BeforeValidator(_not_a_percentage)]
+Similarity = Annotated[float, Field(ge=0, le=1), BeforeValidator(_not_a_percentage)]
 Normalize = Annotated[Normalizer | None, BeforeValidator(_normalizer)]
 
 
@@ -92,7 +92,7 @@ class Condition(OnColumns):
     """Something that must hold between a left and a right row."""
 
     name: str = ""
-    weight: float = Field(0, ge=0, strict=True)
+    weight: float = Field(0, ge=0)
     missing: Annotated[Literal["fail", "skip"] | float, BeforeValidator(_missing)] = "fail"
 
     @model_validator(mode="after")

@@ -31,7 +31,7 @@ class PhoneticKey(BlockKey):
 
     kind: Literal["phonetic"] = "phonetic"
     code: PhoneticCode = "double_metaphone"
-    length: int | None = Field(None, ge=1, strict=True)
+    length: int | None = Field(None, ge=1)
 
     def _codes(self, texts: Texts) -> Codes:
         return Codes.of_lists(phonetic_codes(texts.strings.tolist(), self.code, self.length))
@@ -41,7 +41,7 @@ class PrefixKey(BlockKey):
     """The value's first `length` characters."""
 
     kind: Literal["prefix"] = "prefix"
-    length: int = Field(3, ge=1, le=1000, strict=True)
+    length: int = Field(3, ge=1, le=1000)
 
     def _codes(self, texts: Texts) -> Codes:
         return Codes.of_texts(texts, self.length)
@@ -51,8 +51,8 @@ class QGramKey(BlockKey):
     """Each of the value's first `prefix` runs of `q` characters, wherever among those the other has it."""
 
     kind: Literal["qgram"] = "qgram"
-    q: int = Field(3, ge=1, le=16, strict=True)
-    prefix: int = Field(3, ge=1, le=100, strict=True)
+    q: int = Field(3, ge=1, le=16)
+    prefix: int = Field(3, ge=1, le=100)
 
     def _codes(self, texts: Texts) -> Codes:
         grams = Cutter(self.q, by_word=False).cut(texts)

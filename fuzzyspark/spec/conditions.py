@@ -36,10 +36,10 @@ class Text(Condition):
     """
 
     kind: Literal["text"] = "text"
-    weight: float = Field(1, ge=0, strict=True)
+    weight: float = Field(1, ge=0)
     metric: Annotated[SerializeAsAny[Metric], BeforeValidator(metric_from)]
     threshold: Similarity | None = None
-    max_distance: float | None = Field(None, ge=0, le=1000, strict=True)
+    max_distance: float | None = Field(None, ge=0, le=1000)
     relative_to: Side | None = None
     normalize: Normalize = Field(default_factory=Normalizer)
     numbers: Literal["ignore", "agree"] | None = "ignore"

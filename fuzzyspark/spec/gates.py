@@ -57,7 +57,7 @@ class Phonetic(Condition):
 
     kind: Literal["phonetic"] = "phonetic"
     code: PhoneticCode = "double_metaphone"
-    length: int | None = Field(None, ge=1, strict=True)
+    length: int | None = Field(None, ge=1)
 
     def prepare(self, columns: Sequence[Texts], rarity: Rarity | None) -> Values:
         codes = Codes.of_lists(phonetic_codes(columns[0].strings.tolist(), self.code, self.length))

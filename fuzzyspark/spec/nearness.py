@@ -32,8 +32,8 @@ class Number(Condition):
 
     kind: Literal["number"] = "number"
     encoding = "number"
-    within: float | None = Field(None, ge=0, strict=True)
-    within_percent: float | None = Field(None, ge=0, strict=True)
+    within: float | None = Field(None, ge=0)
+    within_percent: float | None = Field(None, ge=0)
     relative_to: Side | None = None
 
     @model_validator(mode="after")
@@ -91,7 +91,7 @@ class Date(Condition):
 
     kind: Literal["date"] = "date"
     encoding = "time"
-    within_days: float = Field(ge=0, strict=True)
+    within_days: float = Field(ge=0)
 
     def prepare(self, columns: Sequence[Texts], rarity: Rarity | None) -> Values:
         return Values(columns[0].lengths > 0, _parsed(columns[0], pa.int64(), 0))
@@ -116,7 +116,7 @@ class Geo(Condition):
     encoding = "number"
     left: tuple[str, str]  # type: ignore[assignment]
     right: tuple[str, str]  # type: ignore[assignment]
-    within_km: float = Field(ge=0, strict=True)
+    within_km: float = Field(ge=0)
 
     def prepare(self, columns: Sequence[Texts], rarity: Rarity | None) -> Values:
         """Points on the unit sphere, which has no edge at the poles or the date line."""

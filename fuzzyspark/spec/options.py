@@ -1,6 +1,7 @@
 """The options of a join: one definition for Python's arguments and the config's `[join]` table."""
 
 from collections.abc import Iterator
+from numbers import Integral
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, ValidationInfo, field_validator, model_validator
@@ -29,8 +30,10 @@ def _how(value: object) -> str:
 
 
 def _keep(value: object) -> object:
-    if value in ("all", "best", "one_to_one") or (type(value) is int and value > 0):
+    if value in ("all", "best", "one_to_one"):
         return value
+    if isinstance(value, Integral) and not isinstance(value, bool) and int(value) > 0:
+        return int(value)
     raise ValueError(f'must be "all", "best", "one_to_one" or a number of matches from 1 up, not {value!r}')
 
 

@@ -2,6 +2,7 @@
 
 import pickle
 
+import numpy as np
 import pytest
 
 import fuzzyspark as fs
@@ -43,6 +44,13 @@ from fuzzyspark.spec.options import JoinOptions
 def test_a_mistake_names_its_fix(build, message):
     with pytest.raises(fs.FuzzySparkError, match=message):
         build()
+
+
+def test_numpy_numbers_are_numbers():
+    given = JoinOptions(
+        on=fs.Text("a", max_distance=np.int64(2)), keep=np.int64(3), threshold=np.float32(0.5)
+    )
+    assert given == JoinOptions(on=fs.Text("a", max_distance=2), keep=3, threshold=0.5)
 
 
 def test_mistakes_are_reported_together():
