@@ -53,14 +53,14 @@ def main() -> None:
     show("Method", "Seconds", "Pairs found")
     with bench() as session:
         session.store(left, right)
-        show("fuzzyspark", session.join(3, on=fs.Text("text", metric="levenshtein")), "100%")
+        show("fuzzyspark", session.join(5, on=fs.Text("text", metric="levenshtein")), "100%")
         true = session.result()
         left, right = (side.assign(text=fs.Normalizer().apply(side.text.tolist())) for side in (left, right))
         for peer, sample in ((soundex, args.rows), (minhash, 3000), (cross_join, 400)):
             session.store(left[:4], right)
             fixed = session.timed(peer, 2)
             session.store(left[:sample], right)
-            took = fixed + (session.timed(peer) - fixed) * max(1, args.rows / sample)
+            took = fixed + (session.timed(peer, 2 if peer is soundex else 1) - fixed) * max(1, args.rows / sample)
             share = len(session.result().merge(true)) / (true.id < sample).sum()
             show(peer.__name__, f"{'~' * (sample < args.rows)}{took:,.0f}", f"{share:.0%}")
 

@@ -32,11 +32,7 @@ def main() -> None:
     from symscan import get_neighbors_across as symscan
 
     rows = corpus(args.corpus)
-    rows = (
-        rows[rows.text.map(str.isascii)]
-        .assign(text=lambda rows: rows.text.str.lower())
-        .drop_duplicates("text")
-    )
+    rows = rows[rows.text.map(str.isascii)]
     # Split afresh, so that the strings lie in memory in their order, as they do when read from a file.
     left, right = ("\n".join(side.text).split("\n") for side in halves(rows, args.rows, args.rows))
     show("Distance", "Pairs", "Ours, s", "symscan, s", "Ratio")
