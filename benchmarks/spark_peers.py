@@ -60,7 +60,9 @@ def main() -> None:
             session.store(left[:4], right)
             fixed = session.timed(peer, 2)
             session.store(left[:sample], right)
-            took = fixed + (session.timed(peer, 2 if peer is soundex else 1) - fixed) * max(1, args.rows / sample)
+            took = fixed + (session.timed(peer, 2 if peer is soundex else 1) - fixed) * max(
+                1, args.rows / sample
+            )
             share = len(session.result().merge(true)) / (true.id < sample).sum()
             show(peer.__name__, f"{'~' * (sample < args.rows)}{took:,.0f}", f"{share:.0%}")
 
