@@ -35,9 +35,11 @@ def test_payload_of_any_type_comes_back_unchanged(spark):
                INTERVAL '1-2' YEAR TO MONTH AS gap, NULL AS nothing, map('k', 1) AS m
         FROM range(2)""")
     result = fs.fuzzy_join(left, left, "name", keep=2)
-    shown = lambda df, suffix: df.select(*(F.col(c + suffix).cast("string").alias(c) for c in left.columns))  # noqa: E731
-    wanted = sorted(map(tuple, shown(left, "").collect()), key=str)
-    assert sorted(map(tuple, shown(result, "_right").collect()), key=str) == sorted(wanted * 2, key=str)
+
+    def shown(df, suffix):
+        return sorted(df.select(*(F.hex(F.col(c + suffix).cast("string")) for c in left.columns)).collect())
+
+    assert shown(result, "_right") == shown(result, "") == sorted(shown(left, "") * 2)
 
 
 def test_keys_that_python_would_merge_stay_apart(spark):
