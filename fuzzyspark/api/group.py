@@ -8,7 +8,7 @@ from pyspark.sql import DataFrame
 from fuzzyspark.core.plan import Plan
 from fuzzyspark.errors import ConfigError
 from fuzzyspark.spark.groups import grouped
-from fuzzyspark.spark.schema import check_frame, table_problems
+from fuzzyspark.spark.schema import check_frame, order_problems, table_problems
 from fuzzyspark.spark.sides import Source
 from fuzzyspark.spec.base import SIDES, Condition
 from fuzzyspark.spec.grouping import GroupOptions
@@ -55,6 +55,7 @@ def group(df: DataFrame, options: GroupOptions, shown: Sequence[tuple[str, str]]
     added = ["group_id", "is_canonical", *(name for name, _ in shown), options.similarity_col]
     added += ["group_size", "weakest_link"] if options.linkage == "connected" else []
     problems = table_problems(plan, df.schema, [each.column for each in options.prefer])
+    problems += order_problems(df.schema, options.prefer)
     taken = {name.lower() for name in df.columns}
     for name in added:
         if name.lower() in taken:

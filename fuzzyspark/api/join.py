@@ -12,7 +12,7 @@ from fuzzyspark.report.estimating import guarded
 from fuzzyspark.spark.join_back import joined
 from fuzzyspark.spark.matching import Matching
 from fuzzyspark.spark.output import output_columns, shaped
-from fuzzyspark.spark.schema import check_frame, column_problems
+from fuzzyspark.spark.schema import check_frame, column_problems, order_problems
 from fuzzyspark.spark.sides import Source
 from fuzzyspark.spec.base import Condition, Side
 from fuzzyspark.spec.options import JoinOptions
@@ -87,7 +87,7 @@ def checked(left: DataFrame, right: DataFrame | Index, options: JoinOptions) -> 
     extra = [each.column for each in options.prefer] + (
         [] if options.keep_per is None else [options.keep_per]
     )
-    problems = column_problems(plan, schemas, extra)
+    problems = column_problems(plan, schemas, extra) + order_problems(right.schema, options.prefer)
     try:
         output_columns(left.columns, right.columns, options)
     except ConfigError as error:

@@ -1,7 +1,7 @@
 """Finding the columns that the options name, and checking their types."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 from pyspark.sql import DataFrame
 from pyspark.sql import types as T
@@ -9,6 +9,7 @@ from pyspark.sql import types as T
 from fuzzyspark.core.plan import Plan
 from fuzzyspark.errors import ConfigError, unknown
 from fuzzyspark.spec.base import SIDES, Input, Side
+from fuzzyspark.spec.lists import Preference
 
 _TEXT = (T.StringType, T.CharType, T.VarcharType)
 _TIMES = (T.DateType, T.TimestampType, T.TimestampNTZType)
@@ -52,6 +53,16 @@ def column_problems(plan: Plan, schemas: Mapping[Side, T.StructType], right_colu
         except ConfigError as error:
             problems += error.problems
     return list(dict.fromkeys(problems))
+
+
+def order_problems(schema: T.StructType, prefer: Iterable[Preference]) -> list[str]:
+    """The columns of `prefer` that exist but cannot be ordered."""
+    named = {each.column.lower() for each in prefer}
+    return [
+        f"prefer: column {field.name!r} is {field.dataType.simpleString()}, which has no order: use a part"
+        for field in schema
+        if field.name.lower() in named and not sortable(field.dataType, collated=True)
+    ]
 
 
 def table_problems(plan: Plan, schema: T.StructType, columns: list[str]) -> list[str]:

@@ -73,7 +73,9 @@ def _preferences(value: object) -> object:
         column, _, last = value.rpartition(" ")
         directed = column and last.lower() in _DIRECTIONS
         return [{"column": column, "direction": last.lower()} if directed else {"column": value}]
-    return _listed(value)
+    if value is None or isinstance(value, Mapping | Preference):
+        return _listed(value)
+    raise ValueError(f'expected column names, such as "size desc", not {type(value).__name__}')
 
 
 Conditions = Annotated[

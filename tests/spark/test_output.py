@@ -114,6 +114,14 @@ def test_all_column_mistakes_are_reported_together(spark):
     )
 
 
+def test_prefer_needs_a_column_with_an_order(spark):
+    table = spark.sql("SELECT 'a' AS name, map(1, 2) AS tags")
+    with pytest.raises(fs.ConfigError, match="'tags' is map<int,int>, which has no order"):
+        fs.fuzzy_join(table, table, "name", keep=1, prefer="tags")
+    with pytest.raises(fs.ConfigError, match="which has no order"):
+        fs.fuzzy_group(table, "name", prefer="tags")
+
+
 def test_values_past_a_limit_are_refused_at_the_call(spark):
     table = spark.sql(
         "SELECT repeat('é', 50000) AS fits, repeat('a', 50001) AS essay, 120.0 AS lat, 5.0 AS lon"

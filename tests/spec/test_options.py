@@ -21,6 +21,7 @@ from fuzzyspark.spec.options import JoinOptions
         (lambda: JoinOptions(on="a", keep=0), "from 1 up"),
         (lambda: JoinOptions(on="a", keep=True), "from 1 up"),
         (lambda: JoinOptions(on="a", keep_per="v"), "keep_per needs"),
+        (lambda: JoinOptions(on="a", keep=1, prefer=[3]), "expected column names"),
         (lambda: JoinOptions(on="a", ties="all"), "ties needs"),
         (lambda: JoinOptions(on="a", prefer="v"), "prefer orders"),
         (lambda: JoinOptions(on="a", concat=",", how="full"), "one row for each left row"),
