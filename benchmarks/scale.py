@@ -113,7 +113,7 @@ def workers(folder: Path) -> None:
             session.store(*(side[:20_000] for side in sides))
             session.join(3, on="text", threshold=0.6, keep="best")
             session.store(*sides)
-            show(count, session.join(on="text", threshold=0.6, keep="best"))
+            show(count, session.join(2, on="text", threshold=0.6, keep="best"))
 
 
 def large(folder: Path) -> None:
