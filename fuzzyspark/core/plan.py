@@ -59,6 +59,11 @@ class Plan:
         """The columns that make up a key, each once."""
         return tuple(dict.fromkeys(each for part in (*self.conditions, *self.block) for each in part.inputs))
 
+    @property
+    def right_fields(self) -> int:
+        """The fields of a right key: one for each input, and one for `keep_per`."""
+        return len(self.inputs) + bool(self.top and self.top.per is not None)
+
     @cached_property
     def texts(self) -> dict[int, Text]:
         """The `Text` conditions, by their position."""

@@ -20,10 +20,6 @@ def found_in(left: Table, right: Table, admit: Sequence[Admit] = ()) -> Iterator
     return chain(match(left, right, admit), accepted(left, right))
 
 
-def right_fields(plan: Plan) -> int:
-    return len(plan.inputs) + bool(plan.top and plan.top.per is not None)
-
-
 class Judged:
     """Counts the pairs that are scored for each left row, and admits them all."""
 

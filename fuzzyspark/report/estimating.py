@@ -11,7 +11,7 @@ import pandas as pd
 from fuzzyspark.core.plan import Plan
 from fuzzyspark.core.table import Table, tables
 from fuzzyspark.errors import CheckFailed
-from fuzzyspark.report.counting import Judged, found_in, kept_rows, listed, output_rows, right_fields
+from fuzzyspark.report.counting import Judged, found_in, kept_rows, listed, output_rows
 from fuzzyspark.report.estimate import Estimate, Heavy
 from fuzzyspark.report.hubs import draw
 from fuzzyspark.report.wording import blocking_conditions, plan_words, readable, time_columns
@@ -127,7 +127,7 @@ def _blocks(table: Table) -> Codes:
 
 
 def _search(plan: Plan, sample: Keys, chunk: Keys) -> _Found:
-    ours, theirs = sample.columns(len(plan.inputs)), chunk.columns(right_fields(plan))
+    ours, theirs = sample.columns(len(plan.inputs)), chunk.columns(plan.right_fields)
     # Loads the kernels, which must not be timed.
     list(found_in(*tables(plan, [each[:_WARM_UP] for each in ours], [each[:_WARM_UP] for each in theirs])))
     started = process_time()

@@ -12,7 +12,7 @@ import pyarrow as pa
 from fuzzyspark.core.overrides import identities
 from fuzzyspark.core.plan import Plan, Top
 from fuzzyspark.core.table import Columns, Table
-from fuzzyspark.report.counting import Judged, found_in, listed, right_fields
+from fuzzyspark.report.counting import Judged, found_in, listed
 from fuzzyspark.report.threshold import LOW_LIMIT, THRESHOLDS, at_least
 from fuzzyspark.spark.keys import split_keys
 from fuzzyspark.spark.matching import Matching
@@ -68,7 +68,7 @@ def _search(
     plan: Plan, keys: Sequence[pa.Array], weights: np.ndarray | None, chunk: Keys
 ) -> tuple[pd.DataFrame, pd.DataFrame, np.ndarray]:
     sampled, labelled = (split_keys(each, len(plan.inputs)) for each in keys)
-    right = Table(plan, "right", chunk.columns(right_fields(plan)))
+    right = Table(plan, "right", chunk.columns(plan.right_fields))
     return (
         leading(plan, PLACES, sampled, right, chunk.rows),
         leading(plan, SHORTLIST, labelled, right, chunk.rows),

@@ -16,7 +16,6 @@ from fuzzyspark.core.tile import match
 from fuzzyspark.spark import keys
 from fuzzyspark.spark.blocks import routed
 from fuzzyspark.spark.graph import frozen
-from fuzzyspark.spark.layout import labels
 from fuzzyspark.spark.matching import Matching
 from fuzzyspark.spark.sides import Source
 from fuzzyspark.spark.survey import exact_bucket, survey
@@ -98,6 +97,6 @@ class _EdgeTask(TileTask):
         a, repeated = np.divmod(our_places.astype(np.int64), 2)
         b, reach = their_places.astype(np.int64) // 2, a + repeated
         left, right = tables(self.plan, ours, theirs)
-        owned = self._admit(labels(self.tiling.layout.tiles).tolist().index(label), left, right)
+        owned = self._admit(label, left, right)
         for found in match(left, right, [lambda i, j: b[j] < reach[i], *owned]):
             yield as_batch(Edges(a[found.i], b[found.j], found.similarity))

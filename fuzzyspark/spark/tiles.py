@@ -99,15 +99,14 @@ class TileTask:
     def _tile(self, label: int, left_keys: pa.Array, right_keys: pa.Array) -> Iterator[pa.RecordBatch]:
         plan, fields = self.plan, len(self.plan.inputs)
         prepared = () if label == ACCEPTED_TILE else self.prepared
-        parts = binary_fields(pc.unique(right_keys) if prepared else right_keys, len(prepared) + 1)
+        parts = binary_fields(right_keys, len(prepared) + 1)
         if plan.top:  # the last tie goes to the lowest key, here as in Spark
             order = pc.sort_indices(parts[-1])
             parts = [each.take(order) for each in parts]
         right_keys = parts.pop()
         cleaned = {n: Texts(decoded(each)) for n, each in zip(prepared, parts, strict=True)}
-        right_fields = fields + bool(plan.top and plan.top.per is not None)
         left, right = tables(
-            plan, split_keys(left_keys, fields), split_keys(right_keys, right_fields), cleaned
+            plan, split_keys(left_keys, fields), split_keys(right_keys, plan.right_fields), cleaned
         )
         left_sizes, right_sizes = (pc.binary_length(keys).to_numpy() for keys in (left_keys, right_keys))
         outputs = self.outputs()
@@ -123,14 +122,14 @@ class TileTask:
     def _matches(self, label: int, left: Table, right: Table) -> Iterator[Matches]:
         if label == ACCEPTED_TILE:
             return accepted(left, right)
-        tile = labels(self.tiling.layout.tiles).tolist().index(label)
-        return match(left, right, self._admit(tile, left, right))
+        return match(left, right, self._admit(label, left, right))
 
-    def _admit(self, tile: int, left: Table, right: Table) -> list[Admit]:
+    def _admit(self, label: int, left: Table, right: Table) -> list[Admit]:
         """Two keys with several codes in common meet in several tiles. Their lowest code's tile has them."""
         coded = self.tiling.coded
         if coded is None:
             return []
+        tile = labels(self.tiling.layout.tiles).tolist().index(label)
 
         def owned(i: np.ndarray, j: np.ndarray) -> np.ndarray:
             shared, lowest = left.codes(coded).lowest_shared(right.codes(coded), i, j)
