@@ -6,8 +6,9 @@ from typing import Any, Self
 from pydantic import Field, field_validator
 
 from fuzzyspark.job.config_file import apply_settings, expand_variables
-from fuzzyspark.job.places import Output, Source
+from fuzzyspark.job.read.source_config import Source
 from fuzzyspark.job.redaction import Secrets
+from fuzzyspark.job.write.output_config import Output
 from fuzzyspark.model import Model
 
 

@@ -9,11 +9,12 @@ from fuzzyspark.job.config import Config
 from fuzzyspark.job.join_inputs import require_columns
 from fuzzyspark.job.join_job import print_rows
 from fuzzyspark.job.matches import users_columns
-from fuzzyspark.job.places import Output, Source
+from fuzzyspark.job.read.source_config import Source
 from fuzzyspark.job.read.sources import read_source
 from fuzzyspark.job.read.typed import TypedColumns
 from fuzzyspark.job.run import Run
 from fuzzyspark.job.summary import Report
+from fuzzyspark.job.write.output_config import Output
 from fuzzyspark.job.write.outputs import Outputs
 from fuzzyspark.spec.grouping import GroupOptions
 

@@ -9,11 +9,12 @@ from fuzzyspark.errors import ConfigError
 from fuzzyspark.job.config import Config
 from fuzzyspark.job.failures import blamed_on
 from fuzzyspark.job.join_job import print_rows
-from fuzzyspark.job.places import Output, Source
+from fuzzyspark.job.read.source_config import Source
 from fuzzyspark.job.read.sources import Input, read_source
 from fuzzyspark.job.run import Run
 from fuzzyspark.job.storage import holds, locate
 from fuzzyspark.job.summary import Report
+from fuzzyspark.job.write.output_config import Output
 from fuzzyspark.model import Model
 from fuzzyspark.spec.lists import Conditions
 

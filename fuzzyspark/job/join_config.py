@@ -6,7 +6,8 @@ from pydantic import Field, model_validator
 
 from fuzzyspark.errors import ConfigError, unknown
 from fuzzyspark.job.config import Config
-from fuzzyspark.job.places import Output, Source
+from fuzzyspark.job.read.source_config import Source
+from fuzzyspark.job.write.output_config import Output
 from fuzzyspark.model import Model
 from fuzzyspark.spec.options import UNMATCHED, JoinOptions
 

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fuzzyspark.errors import DataError
-from fuzzyspark.job.places import Source
 from fuzzyspark.job.read.csv_text import read_csv
+from fuzzyspark.job.read.source_config import Source
 
 NAMES = ["zip", "city", "note"]
 ROWS = [["01427", "Cancún", 'a "b", c; d'], ["00002", " Las Vegas ", "two\r\nlines\\"], ["3", "Köln", ""]]

@@ -9,9 +9,10 @@ import pytest
 from pyspark.sql import functions as F
 
 from fuzzyspark.errors import ConfigError
-from fuzzyspark.job.places import Output, Source
+from fuzzyspark.job.read.source_config import Source
 from fuzzyspark.job.read.sources import read_source
 from fuzzyspark.job.storage import LocalPath
+from fuzzyspark.job.write.output_config import Output
 from fuzzyspark.job.write.outputs import Outputs
 
 DERBY = "jdbc:derby:memory:outputs;create=true"

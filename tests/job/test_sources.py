@@ -6,8 +6,8 @@ import pytest
 
 from fuzzyspark.errors import ConfigError, DataError
 from fuzzyspark.job.failures import known_cause
-from fuzzyspark.job.places import Source
 from fuzzyspark.job.read import text_tables
+from fuzzyspark.job.read.source_config import Source
 from fuzzyspark.job.read.sources import read_source
 from fuzzyspark.job.read.typed import parsed
 from tests.job.test_csv_text import NAMES, ROWS, saved

@@ -5,7 +5,7 @@ import openpyxl
 import pytest
 
 from fuzzyspark.errors import ConfigError, DataError
-from fuzzyspark.job.places import Source
+from fuzzyspark.job.read.source_config import Source
 from fuzzyspark.job.read.xlsx import read_xlsx
 
 TABLE = [

@@ -11,8 +11,8 @@ from fuzzyspark.api.tune import estimate_join
 from fuzzyspark.job.arguments import add_config_arguments, load_config
 from fuzzyspark.job.join_config import JoinConfig
 from fuzzyspark.job.join_inputs import read_inputs
-from fuzzyspark.job.places import Output
 from fuzzyspark.job.run import start_run
+from fuzzyspark.job.write.output_config import Output
 from fuzzyspark.report.estimating import enforce
 
 

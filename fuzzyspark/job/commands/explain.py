@@ -17,7 +17,8 @@ from fuzzyspark.errors import ConfigError, DataError
 from fuzzyspark.job.arguments import add_set_argument, load_config
 from fuzzyspark.job.commands.estimate import DraftConfig
 from fuzzyspark.job.config_file import apply_settings, read_tables
-from fuzzyspark.job.places import Source, format_of
+from fuzzyspark.job.places import format_of
+from fuzzyspark.job.read.source_config import Source
 from fuzzyspark.job.read.text_tables import open_table
 from fuzzyspark.job.storage import LocalPath
 from fuzzyspark.report.explain import explained

@@ -8,8 +8,8 @@ from itertools import chain, islice
 from typing import IO
 
 from fuzzyspark.errors import DataError
-from fuzzyspark.job.places import Source
 from fuzzyspark.job.read.layout import HEAD_ROWS, Header, Row, Table, filled, find_header, read_table
+from fuzzyspark.job.read.source_config import Source
 
 HEAD_LINES = 1000
 _DELIMITERS = ",;\t|"

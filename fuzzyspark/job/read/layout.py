@@ -10,7 +10,7 @@ from itertools import islice
 import pyarrow as pa
 
 from fuzzyspark.errors import DataError
-from fuzzyspark.job.places import Source
+from fuzzyspark.job.read.source_config import Source
 
 Row = tuple[int, list[str]]  # the line on which it starts, and its cells
 HEAD_ROWS = 100  # the header is looked for among these

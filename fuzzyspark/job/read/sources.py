@@ -11,7 +11,8 @@ from pyspark.sql import functions as F
 
 from fuzzyspark.errors import ConfigError, DataError, unknown
 from fuzzyspark.job.failures import blamed_on
-from fuzzyspark.job.places import Source, format_of
+from fuzzyspark.job.places import format_of
+from fuzzyspark.job.read.source_config import Source
 from fuzzyspark.job.read.text_tables import read_text_tables
 from fuzzyspark.job.run import Run
 from fuzzyspark.job.session import jvm_of

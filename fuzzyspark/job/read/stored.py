@@ -2,7 +2,7 @@
 
 from fuzzyspark.api.index import Index, load_index
 from fuzzyspark.errors import ConfigError
-from fuzzyspark.job.places import Source
+from fuzzyspark.job.read.source_config import Source
 from fuzzyspark.job.read.sources import Input
 from fuzzyspark.job.run import Run
 from fuzzyspark.job.storage import child, locate

@@ -18,9 +18,9 @@ from pyspark.sql import functions as F
 from pyspark.sql.types import StringType, StructField, StructType
 
 from fuzzyspark.errors import DataError
-from fuzzyspark.job.places import Source
 from fuzzyspark.job.read.csv_text import HEAD_LINES, read_csv
 from fuzzyspark.job.read.layout import Table, fold
+from fuzzyspark.job.read.source_config import Source
 from fuzzyspark.job.read.xlsx import read_xlsx
 from fuzzyspark.job.run import Run
 from fuzzyspark.job.session import is_local

@@ -9,7 +9,7 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from fuzzyspark.errors import DataError
-from fuzzyspark.job.places import Source
+from fuzzyspark.job.read.source_config import Source
 from fuzzyspark.job.read.sources import Input, column
 from fuzzyspark.job.read.spellings import Reading, date_readings, number_readings, tidy
 from fuzzyspark.spec.base import SIDES, Condition, Side

@@ -10,8 +10,8 @@ from typing import Any
 from zipfile import BadZipFile
 
 from fuzzyspark.errors import ConfigError, DataError, unknown
-from fuzzyspark.job.places import Source
 from fuzzyspark.job.read.layout import HEAD_ROWS, Row, Table, filled, find_header, read_table
+from fuzzyspark.job.read.source_config import Source
 
 
 def read_xlsx(file: str, content: bytes, source: Source, wanted: Sequence[str]) -> Table:

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 
 from pyspark.sql import DataFrame
 
-from fuzzyspark.job.places import Output
 from fuzzyspark.job.read.sources import Input, folders_of
 from fuzzyspark.job.run import Run
 from fuzzyspark.job.storage import holds
+from fuzzyspark.job.write.output_config import Output
 from fuzzyspark.job.write.target import Target
 
 _PROPERTY = "fuzzyspark.output"  # marks the tables that the job may replace

@@ -12,10 +12,11 @@ from typing import Any
 
 from pyspark.sql import DataFrame
 
-from fuzzyspark.job.places import Output, Source
+from fuzzyspark.job.read.source_config import Source
 from fuzzyspark.job.read.sources import Input
 from fuzzyspark.job.run import Run
 from fuzzyspark.job.session import jvm_of
+from fuzzyspark.job.write.output_config import Output
 from fuzzyspark.job.write.target import Target
 
 _PART = r'\w+|"[^"]+"|`[^`]+`|\[[^\]]+\]'

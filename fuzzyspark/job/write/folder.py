@@ -11,10 +11,10 @@ from collections.abc import Sequence
 
 from pyspark.sql import DataFrame
 
-from fuzzyspark.job.places import Output
 from fuzzyspark.job.read.sources import Input
 from fuzzyspark.job.run import Run
 from fuzzyspark.job.storage import child, holds, locate
+from fuzzyspark.job.write.output_config import Output
 from fuzzyspark.job.write.target import Target
 
 MANIFEST = "_FUZZYSPARK"  # lists what the job wrote into the folder

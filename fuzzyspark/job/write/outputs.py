@@ -8,13 +8,13 @@ from pyspark.sql import DataFrame
 
 from fuzzyspark.errors import ConfigError
 from fuzzyspark.job.failures import blamed_on, failed_in_a_task, known_cause
-from fuzzyspark.job.places import Output
 from fuzzyspark.job.read.sources import Input
 from fuzzyspark.job.run import Run
 from fuzzyspark.job.storage import holds
 from fuzzyspark.job.write.catalog import CatalogTable
 from fuzzyspark.job.write.database import DatabaseTable
 from fuzzyspark.job.write.folder import Folder
+from fuzzyspark.job.write.output_config import Output
 from fuzzyspark.job.write.target import Connector, Target
 
 

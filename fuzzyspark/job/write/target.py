@@ -7,9 +7,10 @@ from pyspark.sql import DataFrame, DataFrameWriter
 from pyspark.sql import functions as F
 
 from fuzzyspark.errors import ConfigError
-from fuzzyspark.job.places import Options, Output
+from fuzzyspark.job.places import Options
 from fuzzyspark.job.read.sources import Input, column
 from fuzzyspark.job.run import Run
+from fuzzyspark.job.write.output_config import Output
 
 # Spark's defaults would trim values, escape quotes with a backslash, and drop the header and null fields.
 _WRITE_DEFAULTS: dict[str, Options] = {
