@@ -6,7 +6,20 @@ from pathlib import Path
 import pytest
 
 PACKAGE = Path(__file__).parents[1] / "fuzzyspark"
-LAYERS = ["errors", "model", "kernels", "text", "metrics", "spec", "core", "spark", "report", "api", "job"]
+LAYERS = [
+    "errors",
+    "model",
+    "tables",
+    "kernels",
+    "text",
+    "metrics",
+    "spec",
+    "core",
+    "spark",
+    "report",
+    "api",
+    "job",
+]
 
 
 @pytest.mark.parametrize("layer", LAYERS[2:])

@@ -40,32 +40,41 @@ def add_overwrite_argument(parser: ArgumentParser) -> None:
 
 
 def add_condition_arguments(parser: ArgumentParser, column: str, *, required: bool = True) -> None:
-    """What `conditions` and `source` read."""
+    """What `build_conditions` reads."""
     add = parser.add_argument
     add("--on", action="append", required=required, metavar="COLUMN", help=f"{column}; may be repeated")
     add("--exact", action="append", metavar="COLUMN", help="a column that must be equal, written likewise")
     add("--preset", choices=list(PRESETS), help="what the text columns hold")
     add("--metric", help="any_order (the default), levenshtein, jaro_winkler, token_set, tfidf, ...")
     add("--max-distance", type=int, metavar="N", help="the most edits between two values")
-    add("--encoding", help="of the CSV inputs; utf-8 by default")
 
 
-def given(args: Namespace, *names: str) -> dict[str, Any]:
+def add_encoding_arguments(parser: ArgumentParser, *sides: str) -> None:
+    parser.add_argument("--encoding", help="of every CSV input; utf-8 by default")
+    for side in sides:
+        parser.add_argument(f"--{side}-encoding", metavar="ENCODING", help=f"of the {side} file alone")
+
+
+def pick_given(args: Namespace, *names: str) -> dict[str, Any]:
     return {name: getattr(args, name) for name in names if getattr(args, name) is not None}
 
 
-def source(args: Namespace, path: str) -> dict[str, Any]:
-    return {"path": path} | (given(args, "encoding") if format_of(path) in ("csv", None) else {})
+def build_sources(args: Namespace, *sides: str) -> dict[str, Any]:
+    sources = {}
+    for side, path in pick_given(args, *sides).items():
+        shared = args.encoding if format_of(path) in ("csv", None) else None
+        sources[side] = {"path": path, "encoding": getattr(args, f"{side}_encoding") or shared or "utf-8"}
+    return sources
 
 
-def conditions(args: Namespace) -> list[dict[str, Any]]:
-    def condition(kind: str, columns: str) -> dict[str, Any]:
+def build_conditions(args: Namespace) -> list[dict[str, Any]]:
+    def build(kind: str, columns: str) -> dict[str, Any]:
         left, _, right = columns.partition("=")
         return {"kind": kind, "left": left, "right": right or left}
 
-    limits = given(args, "metric", "max_distance")
-    texts = [condition(args.preset or "text", columns) | limits for columns in args.on or ()]
-    return texts + [condition("exact", columns) for columns in args.exact or ()]
+    limits = pick_given(args, "metric", "max_distance")
+    texts = [build(args.preset or "text", columns) | limits for columns in args.on or ()]
+    return texts + [build("exact", columns) for columns in args.exact or ()]
 
 
 def config_tables(args: Namespace) -> dict[str, Any]:

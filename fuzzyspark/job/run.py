@@ -1,6 +1,5 @@
 """What the parts of one run share."""
 
-import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
@@ -23,10 +22,6 @@ class Run:
     progress: Progress
     secrets: Secrets
     cleanup: ExitStack = field(default_factory=ExitStack)
-
-    def scratch(self) -> Path:
-        """A new private folder on the driver."""
-        return Path(self.cleanup.enter_context(tempfile.TemporaryDirectory(prefix="fuzzyspark-")))
 
     def keep(self, frame: DataFrame) -> DataFrame:
         """Compute `frame` once, however often the run uses it."""

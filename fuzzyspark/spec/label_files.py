@@ -1,21 +1,18 @@
 """The cells of a file of decided pairs, and the escapes for what a sheet cannot hold."""
 
-import csv
-import io
 import re
-import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from types import ModuleType
-from typing import Any
-from zipfile import BadZipFile
 
-import pandas as pd
+from fuzzyspark.errors import ConfigError, DataError
+from fuzzyspark.tables.csv_text import read_csv
+from fuzzyspark.tables.layout import Layout, TableFile
+from fuzzyspark.tables.table import Row, count_wanted
+from fuzzyspark.tables.xlsx import import_openpyxl, read_sheets
 
-from fuzzyspark.errors import ConfigError
-
-Grid = Sequence[Sequence[Any]]
+spreadsheets = import_openpyxl
 
 # Control characters and the like, the start of an escape of ours, and the start of one of Excel's.
 _UNWRITABLE = re.compile(r"[\x00-\x1f\ud800-\udfff\ufffe\uffff]|<(?=U\+[0-9A-F]{4}>)|x(?=[0-9A-Fa-f]{4}_)")
@@ -27,39 +24,21 @@ def escaped(text: str) -> str:
     return _UNWRITABLE.sub(lambda found: f"<U+{ord(found[0]):04X}>", text)
 
 
-def _unescaped(text: str) -> str:
-    return _ESCAPE.sub(lambda found: chr(int(found[1], 16)), text)
-
-
-def spreadsheets() -> ModuleType:
+def read_grids(path: str | PathLike[str], wanted: Sequence[str]) -> Iterator[tuple[list[str], list[Row]]]:
+    """The column names and records of a CSV file, or of each sheet with any of the `wanted` columns."""
+    file = TableFile(str(path), Layout(doubtful_rows="keep"), wanted)
     try:
-        import openpyxl
-    except ImportError:
-        raise ConfigError("a review sheet needs openpyxl: pip install 'fuzzyspark[xlsx]'") from None
-    return openpyxl
-
-
-def read_grids(path: str | PathLike[str]) -> list[Grid]:
-    """Each sheet of a workbook, or a CSV file as it reads with each of the usual separators."""
-    file = Path(path).expanduser()
-    try:
-        grids = _sheets(file) if file.suffix.lower() == ".xlsx" else _readings(file)
+        with Path(path).expanduser().open("rb") as stream:
+            is_book = file.path.lower().endswith(".xlsx")
+            for table in read_sheets(file, stream).values() if is_book else [read_csv(file, stream)]:
+                if count_wanted(file, table.header[1]):
+                    rows = replace(table, ragged=True).read_records()
+                    yield table.schema.names, [(n, [*map(_unescape, row)]) for n, row in rows]
     except OSError as error:
         raise ConfigError(f"cannot read {path}: {error.strerror}") from None
-    except ConfigError:
-        raise
-    except (BadZipFile, csv.Error, KeyError, SyntaxError, ValueError):
-        raise ConfigError(f"cannot read {path}: save it as .xlsx, or as CSV in UTF-8") from None
-    return [[[_unescaped(cell) for cell in row] for row in grid] for grid in grids]
+    except DataError as error:
+        raise ConfigError(str(error)) from None
 
 
-def _sheets(file: Path) -> list[Grid]:
-    spreadsheets()
-    with warnings.catch_warnings(action="ignore"):  # about styles that openpyxl cannot keep
-        sheets = pd.read_excel(file, None, header=None, dtype=str, keep_default_na=False, engine="openpyxl")
-    return [sheet.fillna("").to_numpy().tolist() for sheet in sheets.values()]
-
-
-def _readings(file: Path) -> list[Grid]:
-    text = file.read_bytes().decode("utf-8-sig")
-    return [list(csv.reader(io.StringIO(text, newline=""), delimiter=each)) for each in ",;\t"]
+def _unescape(text: str) -> str:
+    return _ESCAPE.sub(lambda found: chr(int(found[1], 16)), text)

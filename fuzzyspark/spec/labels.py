@@ -4,7 +4,7 @@ A pair is known by its compared values, one for each column of each condition.
 """
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
@@ -15,7 +15,7 @@ import pandas as pd
 
 from fuzzyspark.errors import ConfigError
 from fuzzyspark.spec.base import SIDES, Condition, Encoding, Input, Side
-from fuzzyspark.spec.label_files import Grid, read_grids
+from fuzzyspark.spec.label_files import read_grids
 
 DECISION = "match"
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
@@ -30,6 +30,7 @@ _DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _MOST_LABELS = 1_000_000
 
 Identity = tuple[str, ...]
+Grid = tuple[Iterable[Any], Iterable[tuple[int, Sequence[Any]]]]  # column names, and numbered records
 
 
 class Label(NamedTuple):
@@ -98,15 +99,17 @@ def _read(source: Any, inputs: list[Input]) -> Iterable[Label]:
     if isinstance(source, Label) and len(source.left) == len(inputs):
         return [source]
     if isinstance(source, str | PathLike):
-        return _from_grids(read_grids(source), inputs, str(source))
+        wanted = [name for side in SIDES for each in inputs for name in _list_headings(each, side, inputs)]
+        wanted += [heading(side, getattr(each, side)) for side in SIDES for each in inputs]
+        return _read_marks(read_grids(source, [*wanted, *_DECISION_HEADINGS]), inputs, str(source))
     if hasattr(source, "sparkSession"):
         rows = source.take(_MOST_LABELS + 1)
         if len(rows) > _MOST_LABELS:
             raise ConfigError(f"there are more than {_MOST_LABELS:,} decided pairs: take a sample of them")
-        return _from_grids([[source.columns, *rows]], inputs, "the data frame")
+        return _read_marks([(source.columns, enumerate(rows, 2))], inputs, "the data frame")
     if isinstance(source, pd.DataFrame):
-        grid = [list(source.columns), *source.itertuples(index=False)]
-        return _from_grids([grid], inputs, "the data frame")
+        grid = source.columns, enumerate(source.itertuples(index=False), 2)
+        return _read_marks([grid], inputs, "the data frame")
     if isinstance(source, list | tuple) and len(source) == 3:
         left, right = (
             _identity(by_column(values, inputs, side), inputs)
@@ -134,54 +137,43 @@ def _folded(cell: Any) -> str:
     return re.sub(r"[\s_:]+", " ", spelt(cell, "text").casefold()).strip()
 
 
-def _from_grids(grids: Sequence[Grid], inputs: list[Input], name: str) -> Iterable[Label]:
-    tables = [(grid, header) for grid in grids if (header := _header(grid, inputs))]
-    if not tables:
-        wanted = dict.fromkeys(heading(side, getattr(each, side)) for side in SIDES for each in inputs)
-        raise ConfigError(f"{name} needs the columns {', '.join(map(repr, [*wanted, DECISION]))}")
-    labels: dict[tuple[Identity, ...], Label] = {}
-    for grid, header in tables:
-        for place, label in _marked(grid, header, inputs, name):
-            if labels.setdefault(label[:2], label) != label:
-                raise ConfigError(f"{place}: this pair has the opposite mark further up; remove one of them")
-    return labels.values()
-
-
-class _Header(NamedTuple):
-    row: int
-    sides: list[list[int]]
-    decision: int | None
-
-
-def _header(grid: Grid, inputs: list[Input]) -> _Header | None:
+def _read_marks(grids: Iterable[Grid], inputs: list[Input], name: str) -> Iterable[Label]:
     """A table that has no other columns than the pair's is a list of matches."""
-    for row, cells in enumerate(grid[:100]):
-        names = [_folded(cell) for cell in cells]
-        sides = [[_column(names, each, side, inputs) for each in inputs] for side in SIDES]
+    labels: dict[tuple[Identity, ...], Label] = {}
+    found = False
+    for header, records in grids:
+        names = [_folded(cell) for cell in header]
+        sides = [
+            [_find_column(names, _list_headings(each, side, inputs)) for each in inputs] for side in SIDES
+        ]
         used = {*sides[0], *sides[1]}
         others = [at for at, name in enumerate(names) if name and at not in used]
         decision = next((at for at in others if names[at] in _DECISION_HEADINGS), None)
-        if -1 not in used and (decision is not None or not others):
-            return _Header(row, sides, decision)
-    return None
+        if -1 in used or (decision is None and others):
+            continue
+        found = True
+        for line, cells in records:
+            place = f"{name}, row {line}"
+            left, right = (_identity((cells[at] for at in side), inputs) for side in sides)
+            match = True if decision is None else _decision(cells[decision], place)
+            if match is None or not any((*left, *right)):
+                continue
+            if labels.setdefault((left, right), Label(left, right, match)).match != match:
+                raise ConfigError(f"{place}: this pair has the opposite mark further up; remove one of them")
+    if not found:
+        wanted = dict.fromkeys(heading(side, getattr(each, side)) for side in SIDES for each in inputs)
+        raise ConfigError(f"{name} needs the columns {', '.join(map(repr, [*wanted, DECISION]))}")
+    return labels.values()
 
 
-def _column(names: list[str], column: Input, side: Side, inputs: list[Input]) -> int:
-    """Where a column is, or -1. It may also be named as in a join's result."""
+def _list_headings(column: Input, side: Side, inputs: list[Input]) -> list[str]:
+    """A column may also be named as in a join's result."""
     name = _folded(getattr(column, side))
     spellings = [f"{side} {name}", f"{name} {side}"]
     if side == "left" or name not in {_folded(each.left) for each in inputs}:
         spellings.append(name)
-    if len({getattr(each, side) for each in inputs}) == 1:
-        spellings.append(side)
+    return [*spellings, side] if len({getattr(each, side) for each in inputs}) == 1 else spellings
+
+
+def _find_column(names: list[str], spellings: list[str]) -> int:
     return next((names.index(each) for each in spellings if each in names), -1)
-
-
-def _marked(grid: Grid, header: _Header, inputs: list[Input], name: str) -> Iterator[tuple[str, Label]]:
-    width = len(grid[header.row])
-    for line, row in enumerate(grid[header.row + 1 :], header.row + 2):
-        cells, place = [*row, *[""] * (width - len(row))], f"{name}, row {line}"
-        left, right = (_identity((cells[at] for at in side), inputs) for side in header.sides)
-        match = True if header.decision is None else _decision(cells[header.decision], place)
-        if match is not None and any((*left, *right)):
-            yield place, Label(left, right, match)

@@ -1,6 +1,5 @@
 """Reads word lists and synonym tables: those in `lists/`, and users' own."""
 
-import csv
 import io
 import re
 from collections.abc import Iterable, Mapping
@@ -9,10 +8,11 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from fuzzyspark.errors import ConfigError, unknown
+from fuzzyspark.errors import ConfigError, DataError, unknown
+from fuzzyspark.tables.csv_text import read_csv
+from fuzzyspark.tables.layout import Layout, TableFile
 
 _BUILT_IN = files("fuzzyspark.text") / "lists"
-_SEPARATORS = ",;\t|"
 _HEADING = re.compile(
     "(abbreviation|alias|canonical|expansion|from|full|key|long|meaning|name|nickname|original|replacement"
     "|short|source|standard|synonym|target|term|to|value|variant|word)s?([ _](form|name|value))?",
@@ -31,7 +31,7 @@ def synonym_pairs(source: Any) -> list[tuple[str, str]]:
     A dict maps a variant to its standard form, or a standard form to a list of its variants.
     """
     if isinstance(source, str | PathLike):
-        return _csv_pairs(_read(source, ".csv"), source)
+        return _parse_pairs(_read(source, ".csv"), source)
     if isinstance(source, Mapping):
         pairs = []
         for key, value in source.items():
@@ -62,24 +62,14 @@ def _read(source: str | PathLike[str], suffix: str) -> str:
         raise ConfigError(f"{source} is not UTF-8 text. Save it as UTF-8") from None
 
 
-def _csv_pairs(text: str, source: object) -> list[tuple[str, str]]:
+def _parse_pairs(text: str, source: object) -> list[tuple[str, str]]:
+    file, pairs = TableFile(str(source), Layout(names=("variant", "standard")), padded=True), []
     try:
-        tables = [_rows(text, separator) for separator in _SEPARATORS]
-    except csv.Error as error:
-        raise ConfigError(f"{source} is not a CSV file: {error}") from None
-    rows = max(tables, key=lambda table: sum(len(cells) == 2 for cells in table.values()))
-    for line, cells in rows.items():
-        if len(cells) != 2:
-            raise ConfigError(
-                f"line {line} of {source} needs 2 values (variant, standard form), but has {len(cells)}"
-            )
-    pairs = [(variant, standard) for variant, standard in rows.values()]
-    has_header = bool(pairs) and all(map(_HEADING.fullmatch, pairs[0]))
-    return pairs[has_header:]
-
-
-def _rows(text: str, separator: str) -> dict[int, list[str]]:
-    """The filled cells of each row that has any, by line number."""
-    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
-    rows = [(reader.line_num, [cell.strip() for cell in row if cell.strip()]) for row in reader]
-    return {line: cells for line, cells in rows if cells}
+        for line, row in read_csv(file, io.BytesIO(text.encode())).rows:
+            if len(cells := [cell.strip() for cell in row if cell.strip()]) != 2:
+                problem = f"needs 2 values (variant, standard form), but has {len(cells)}"
+                raise ConfigError(f"line {line} of {source} {problem}")
+            pairs.append((cells[0], cells[1]))
+    except DataError as error:
+        raise ConfigError(str(error)) from None
+    return pairs[1:] if pairs and all(map(_HEADING.fullmatch, pairs[0])) else pairs

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fuzzyspark.errors import DataError
-from fuzzyspark.job.read.csv_text import read_csv
-from fuzzyspark.job.read.source_config import Source
+from fuzzyspark.tables.files import open_table
+from fuzzyspark.tables.layout import Layout, TableFile
 
 NAMES = ["zip", "city", "note"]
 ROWS = [["01427", "Cancún", 'a "b", c; d'], ["00002", " Las Vegas ", "two\r\nlines\\"], ["3", "Köln", ""]]
@@ -19,10 +19,14 @@ def saved(rows=(NAMES, *ROWS), **dialect):
     return text.getvalue()
 
 
-def read(content, wanted=("city",), **keys):
+def opened(content, wanted=("city",), kind="csv", **keys):
     stream = io.BytesIO(content.encode() if isinstance(content, str) else content)
-    table = read_csv("f.csv", stream, Source(path="f.csv", **keys), wanted)
-    return table.names, list(table.records)
+    return open_table(TableFile(f"f.{kind}", Layout(**keys), wanted, "left"), kind, stream)
+
+
+def read(*args, **keys):
+    with opened(*args, **keys) as table:
+        return table.schema.names, [cells for _, cells in table.read_records()]
 
 
 @pytest.mark.parametrize(
@@ -40,7 +44,13 @@ def read(content, wanted=("city",), **keys):
         '"Best" cities, 2027\n\n' + saved(delimiter=";"),
         "City\n" + saved(),
         "City,,\n,,\n" + saved(),
-        "Exported,2027-01-02\nBy,Accounts\n" + saved(),
+        "Exported,2027-01-02\nBy,Accounts\n\n" + saved(),
+        "# Exported: May 2, 2027\n" + saved(),
+        saved([NAMES, ROWS[0], NAMES, *ROWS[1:], NAMES]),
+        "\ufeff"
+        + saved([NAMES, ROWS[0]])
+        + "\ufeff"
+        + saved([["ZIP", "City", "Note"], *ROWS[1:]], quoting=csv.QUOTE_ALL),
         saved([[], NAMES, ROWS[0], [], ["  "], ["", "", ""], *ROWS[1:], []]),
         saved([[" zip", "CITY ", "note "], *ROWS]),
         saved([[*row, ""] for row in (NAMES, *ROWS)]),
@@ -57,7 +67,7 @@ def test_a_file_as_people_save_it_reads_as_the_clean_one(content):
 def test_another_encoding_reads_when_named_and_is_refused_when_not(encoding):
     content = saved().encode(encoding)
     assert read(content, encoding=encoding) == (NAMES, ROWS)
-    with pytest.raises(DataError, match="encoding"):
+    with pytest.raises(DataError, match=r"left\.encoding \(--left-encoding\)"):
         read(content)
 
 
@@ -73,8 +83,8 @@ def test_another_encoding_reads_when_named_and_is_refused_when_not(encoding):
         ('id,city\n1,"secret\n2,"Oslo"\n', "line 2: a quoted value does not end"),
         ('id,city\n1,"a \\"secret\\" b"\n', "line 2: a quoted value does not end"),
         (b"id,city\n" + b"1,Rome\n" * 5000 + b"2,secret\xfa\n", "line 5002: the bytes are not utf-8"),
-        ("city,City\n1,2\n", "2 columns are named 'city'"),
-        ("a;b,city,c;city\n1;2,3,4;5\n", "set delimiter"),
+        ("secret,x,Secret\n1,2,3\n", "columns 1 and 3 have the same name"),
+        ("a;b,city,c;city\n1;2,3,4;5\n", "set left.delimiter"),
         ("\n \n", "no header"),
     ],
     ids=range(12),
@@ -108,4 +118,80 @@ def test_a_title_is_skipped_when_no_column_is_known():
 )
 def test_any_values_survive(rows, delimiter):
     kept = [row for row in rows if "".join(row).strip()]
-    assert read(saved([NAMES, *rows], delimiter=delimiter)) == (NAMES, kept)
+    assert read(saved([NAMES, *rows], delimiter=delimiter), quoting=True) == (NAMES, kept)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "id,company_name,type\n1,Acme,Retail\n2,Bolt,Company\n3,Cox,Retail\n",
+        "id,company_name,\n1,Acme,Company\n2,Bolt,Retail\n",
+        "1,secret,\n2,Bolt,Company\n3,Cox,Retail\n",
+        ",company_name\n0,Company\n1,Cox\n",
+        "company_name\nAcme\n\nCompany\nCox\n",
+    ],
+)
+def test_a_record_that_holds_a_columns_name_is_not_the_header(content):
+    with opened(content, ["company"]) as table:
+        assert table.header[0] == 1
+        assert "secret" not in table.describe_missing("company")
+
+
+def test_a_missing_column_gets_the_likely_name_or_line():
+    with opened("id,company_name,Secret Company\n1,Acme,x\n", ["company"]) as table:
+        assert "Did you mean 'company_name'?" in table.describe_missing("company")
+    content = "Exported,2027-01-02\n" + saved()
+    with opened(content, delimiter=",") as table:
+        assert "set left.header_line = 2;" in table.describe_missing("city")
+    assert read(content, header_line=2) == (NAMES, ROWS)
+
+
+@pytest.mark.parametrize(
+    ("rows", "at"),
+    [
+        ([["city", "n"], ["Rome", "1"], ["Oslo", "2"], ["Total", "3"]], 3),
+        ([["id", "city", "n"], ["1", "Rome", "1"], ["", "TOTAL:", "$1,200.50"]], 2),
+        ([["city", "n"], ["Rome", "1"], ["Sub-total", "1"], ["Oslo", "2"]], 2),
+        ([["city"], ["Rome"], ["city"], ["Oslo"]], 2),
+    ],
+)
+def test_a_row_that_may_be_no_record_needs_a_decision(rows, at):
+    with pytest.raises(DataError, match=f"line {at + 1}: this may be .* set left.doubtful_rows"):
+        read(saved(rows))
+    assert read(saved(rows), doubtful_rows="keep")[1] == rows[1:]
+    assert read(saved(rows), doubtful_rows="drop")[1] == rows[1:at] + rows[at + 1 :]
+
+
+@pytest.mark.parametrize("setting", [None, "drop"])
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [["city", "n"], ["Total", "3"], ["Rome", "1"]],
+        [["city", "land", "n"], ["Rome", "IT", "1"], ["Total", "FR", "1"]],
+        [["id", "city", "n"], ["1", "Rome", "1"], ["2", "Total", "1"]],
+        [["city", "n"], ["Rome", "1"], ["Total 24", ""]],
+        [["city"], ["City"], ["Total"]],
+    ],
+)
+def test_a_firm_called_total_is_a_record(rows, setting):
+    assert read(saved(rows), doubtful_rows=setting)[1] == rows[1:]
+
+
+@pytest.mark.parametrize(
+    ("delimiter", "opening", "closing"), [("\t", '"', '"'), ("\t", '"Big', '5"'), (",", '"', '"')]
+)
+def test_stray_quotes_do_not_merge_rows(delimiter, opening, closing):
+    rows = [["1", opening, "a"], ["2", "Rome", "b"], ["3", closing, "c"]]
+    content = "".join(delimiter.join(row) + "\n" for row in [NAMES, *rows])
+    with pytest.raises(DataError, match=r"line 2: quotes join lines .* left\.quoting = false"):
+        read(content)
+    assert read(content, quoting=False) == (NAMES, rows)
+    assert len(read(content, quoting=True)[1]) == 1
+
+
+def test_an_address_over_two_lines_is_one_value():
+    assert read('id,city\n1,"12 High St\nLeeds, UK"\n')[1] == [["1", "12 High St\nLeeds, UK"]]
+
+
+def test_a_cell_protected_from_spreadsheets_is_read_as_it_stands():
+    assert read("city\n'=1+1\n''x\n")[1] == [["'=1+1"], ["''x"]]

@@ -45,6 +45,7 @@ def test_values_stay_text_in_the_sheet_and_come_back_unchanged(tmp_path):
         "\ufeffReviewed in May\r\n\r\nLeft_Name;Right_City;Note;Decision\r\n"
         "Wien;Vienna;ok;YES \r\n;;;\r\n007;NA;;N\r\n",
         "name\tcity\tlabel\nWien\tVienna\t1\n007\tNA\t0\n",
+        "left,right,match\nWien,Vienna,yes\nleft,right,match\n007,NA,no\n",
         "left,right,match\nWien,Vienna,true\n007,NA,False\na,b\n",
     ],
 )
@@ -69,6 +70,9 @@ def test_frames_and_lists(spark):
         ("a.csv", b"left,right,match\na,b,yes\na,b,no", "row 3: this pair has the opposite mark"),
         ("a.csv", b"left,right,ok\na,b,no", "needs the columns 'left: name', 'right: city', 'match'"),
         ("a.csv", b"left,right,match\n\xe9,b,no", "CSV in UTF-8"),
+        ("a.csv", b"Wien,secret,yes\na,b,no", "needs the columns"),
+        ("a.csv", b"secret,secret,match\na,b,no", "columns 1 and 2 have the same name"),
+        ("a.csv", b"left,right,match\nsecret,b,c,no", "line 2: the row does not fit"),
         ("a.xlsx", b"left,right,match", "save it as .xlsx"),
         ("b.xlsx", None, "No such file"),
     ],
@@ -76,5 +80,6 @@ def test_frames_and_lists(spark):
 def test_a_file_that_cannot_be_used(tmp_path, name, content, message):
     if content:
         (tmp_path / name).write_bytes(content)
-    with pytest.raises(fs.ConfigError, match=message):
+    with pytest.raises(fs.ConfigError, match=message) as caught:
         labels_from(tmp_path / name, ON)
+    assert "secret" not in str(caught.value)

@@ -19,11 +19,11 @@ from fuzzyspark.job.commands.estimate import DraftConfig
 from fuzzyspark.job.config_file import apply_settings, read_tables
 from fuzzyspark.job.places import format_of
 from fuzzyspark.job.read.source_config import Source
-from fuzzyspark.job.read.text_tables import open_table
-from fuzzyspark.job.storage import LocalPath
 from fuzzyspark.report.explain import explained
 from fuzzyspark.spec.base import SIDES
 from fuzzyspark.spec.options import JoinOptions
+from fuzzyspark.tables.files import open_table
+from fuzzyspark.tables.layout import TableFile
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -51,19 +51,19 @@ def execute(args: Namespace) -> None:
     if file:
         tables = read_tables(file)
         config = load_config(args, DraftConfig, tables)
-        options, reference = config.join, _reference(config.right, Plan.of(config.join))
+        options, reference = config.join, _read_reference(config.right, Plan.of(config.join))
     else:
         tables = {"join": {"on": [{"left": "value"}]}}
         apply_settings(tables, args.set)
         options = JoinOptions(**tables["join"])
     plan = Plan.of(options)
     left, right = words or [
-        _values(vars(args)[side], [getattr(each, side) for each in plan.inputs]) for side in SIDES
+        _name_values(vars(args)[side], [getattr(each, side) for each in plan.inputs]) for side in SIDES
     ]
     print(explained(left, right, options, reference))
 
 
-def _values(given: list[str], columns: list[str]) -> Any:
+def _name_values(given: list[str], columns: list[str]) -> Any:
     """By column name. With a single column, its name may be left out."""
     named = {
         name: text.removeprefix(f"{name}=")
@@ -74,24 +74,19 @@ def _values(given: list[str], columns: list[str]) -> Any:
     return named or given
 
 
-def _reference(source: Source, plan: Plan) -> dict[str, Any]:
+def _read_reference(source: Source, plan: Plan) -> dict[str, Any]:
     """The right values that rarity weights need, if they are in a local file that needs no Spark."""
     names = list(dict.fromkeys(plan.texts[n].right for n in plan.weighed_terms))
     if not names or not source.path or source.where or source.select:
         return {}
     path, kind = Path(source.path).expanduser(), source.format or format_of(source.path)
     if kind in ("csv", "xlsx") and path.is_file():
-        tables = open_table(LocalPath(str(path)), source.replace(format=kind), names)
-        batches = [
-            batch for table in tables if set(names) <= set(table.names) for batch in table.batches(names)
-        ]
-    elif kind == "parquet" and path.exists():
-        try:
-            batches = ds.dataset(path, partitioning="hive").to_table(columns=names).to_batches()
-        except (OSError, ValueError) as error:
-            raise DataError(f"right: cannot read {source.label}: {str(error).splitlines()[0]}") from None
-    else:
+        with open_table(TableFile(str(path), source, names, "right"), kind, path.open("rb")) as table:
+            own, rows = table.schema.names, [cells for _, cells in table.read_records()]
+        return {name: [row[own.index(name)] or None for row in rows] for name in names if {*names} <= {*own}}
+    if kind != "parquet" or not path.exists():
         return {}
-    return {
-        name: [value for batch in batches for value in batch[name].to_pylist()] for name in names if batches
-    }
+    try:
+        return ds.dataset(path, partitioning="hive").to_table(columns=names).to_pydict()
+    except (OSError, ValueError) as error:
+        raise DataError(f"right: cannot read {source.label}: {str(error).splitlines()[0]}") from None

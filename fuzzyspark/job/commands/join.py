@@ -3,12 +3,12 @@
 examples:
   fuzzyspark join orders.csv customers.parquet --on name --out out/orders
   fuzzyspark join reviews.csv cities.csv --on arrival=city --how left --keep best --out out/reviews
-  fuzzyspark join a.xlsx b.csv --on name --exact zip --format csv --out out/ab --set right.encoding=cp1252
+  fuzzyspark join a.xlsx b.csv --on name --exact zip --format csv --out out/ab --right-encoding cp1252
 """
 
 from argparse import ArgumentParser, Namespace
 
-from fuzzyspark.job.arguments import add_condition_arguments, add_set_argument, conditions, given, source
+from fuzzyspark.job import arguments
 from fuzzyspark.job.commands.run import add_result_arguments, execute_tables
 
 
@@ -16,7 +16,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("left", metavar="LEFT", help="a file, folder or pattern: CSV, Parquet, JSON Lines, ORC or .xlsx")
     add("right", metavar="RIGHT", help="the table or stored index to look its rows up in")
-    add_condition_arguments(parser, "a text column, or LEFT=RIGHT")
+    arguments.add_condition_arguments(parser, "a text column, or LEFT=RIGHT")
     add("--out", required=True, metavar="PATH", help="the folder to write")
     add("--format", help="parquet (the default, unless PATH ends in another's suffix), csv, json or orc")
     add("--how", help="inner (the default), left, right, full, semi or anti")
@@ -26,15 +26,15 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="all (the default), best, one_to_one, or a number of matches",
     )
     add("--threshold", type=float, help="the lowest similarity, from 0 to 1; 0.8 by default")
-    add_set_argument(parser)
+    arguments.add_encoding_arguments(parser, "left", "right")
+    arguments.add_set_argument(parser)
     add_result_arguments(parser)
 
 
 def execute(args: Namespace) -> None:
-    tables = {
-        "left": source(args, args.left),
-        "right": source(args, args.right),
-        "join": {"on": conditions(args)} | given(args, "how", "keep", "threshold"),
-        "output": {"path": args.out} | given(args, "format"),
+    tables = arguments.build_sources(args, "left", "right") | {
+        "join": {"on": arguments.build_conditions(args)}
+        | arguments.pick_given(args, "how", "keep", "threshold"),
+        "output": {"path": args.out} | arguments.pick_given(args, "format"),
     }
     execute_tables(tables, args)

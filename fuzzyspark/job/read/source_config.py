@@ -1,56 +1,37 @@
 """Where rows come from: the config's `[left]`, `[right]` and `[input]` tables."""
 
-import io
 from typing import Literal, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, model_validator
 
 from fuzzyspark.errors import ConfigError
 from fuzzyspark.job.places import Place, format_of
+from fuzzyspark.tables.layout import Layout
 
-_KEYS_OF_FORMAT = {
-    "delimiter": ("csv",),
-    "encoding": ("csv",),
-    "header_line": ("csv", "xlsx"),
-    "names": ("csv", "xlsx"),
-    "sheet": ("xlsx",),
-}
+_SHARED_KEYS = ["header_line", "names", "doubtful_rows"]
+_KEYS = {"csv": ["encoding", "delimiter", "quoting", *_SHARED_KEYS], "xlsx": ["sheet", *_SHARED_KEYS]}
 
 
-class Source(Place):
+class Source(Place, Layout):
     """One input. `where` is applied first, then `select`."""
 
     select: tuple[str, ...] = ()
     where: str | None = None
-    encoding: str = "utf-8"
-    delimiter: str | None = Field(default=None, pattern=r'^[^"\r\n]$')
-    header_line: int | None = Field(default=None, ge=1)
-    names: tuple[str, ...] = ()
-    sheet: str | None = None
     decimal: Literal[".", ","] | None = None
     date_format: str | None = Field(default=None, pattern="%")
 
-    @field_validator("encoding")
-    @classmethod
-    def _known_encoding(cls, name: str) -> str:
-        try:
-            io.TextIOWrapper(io.BytesIO(), name)
-        except LookupError:
-            raise ValueError(f"unknown encoding {name!r}; try utf-8, windows-1252 or utf-16") from None
-        return name
-
     @model_validator(mode="after")
-    def _keys_fit_format(self) -> Self:
+    def _check_keys(self) -> Self:
         if self.path and not (self.format or format_of(self.path)):
             return self  # checked again once the folder's files have told the format
-        kind = self.format or format_of(self.path or "")
+        kind = self.format or format_of(self.path or "") or ""
         problems = [
-            f"{key} applies only to {' and '.join(formats)}"
-            for key, formats in _KEYS_OF_FORMAT.items()
-            if getattr(self, key) != Source.model_fields[key].default and kind not in formats
+            f"{key} applies only to {' and '.join(each for each in _KEYS if key in _KEYS[each])}"
+            for key, field in Layout.model_fields.items()
+            if getattr(self, key) != field.default and key not in _KEYS.get(kind, ())
         ]
-        if self.options and kind in ("csv", "xlsx"):
-            keys = ", ".join(key for key, formats in _KEYS_OF_FORMAT.items() if kind in formats)
+        if self.options and kind in _KEYS:
+            keys = ", ".join(_KEYS[kind])
             problems.append(f"{kind} is not read by Spark's reader and takes no options; its keys are {keys}")
         if problems:
             raise ConfigError(*problems)

@@ -2,24 +2,26 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import islice
 from urllib.parse import unquote
 
+from pyspark.errors import AnalysisException
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
-from fuzzyspark.errors import ConfigError, DataError, unknown
+from fuzzyspark.errors import ConfigError, DataError
 from fuzzyspark.job.failures import blamed_on
 from fuzzyspark.job.places import format_of
 from fuzzyspark.job.read.source_config import Source
+from fuzzyspark.job.read.spark_files import DEFAULTS, read_spark_files
 from fuzzyspark.job.read.text_tables import read_text_tables
 from fuzzyspark.job.run import Run
 from fuzzyspark.job.session import jvm_of
-from fuzzyspark.job.storage import StoredPath, child, is_hidden, literal, locate
+from fuzzyspark.job.storage import StoredPath, child, literal, locate
+from fuzzyspark.tables.table import Table
 
-_READ_DEFAULTS = {"json": {"mode": "FAILFAST"}, "parquet": {}, "orc": {}}
-_PARTITION = re.compile(r"/[^/=]+=[^/]*(?=/)")
+_PARTITION = re.compile(r"/([^/=]+)=([^/]*)(?=/)")
 
 
 @dataclass(frozen=True)
@@ -39,13 +41,16 @@ def column(name: str) -> Column:
 
 def read_source(run: Run, side: str, source: Source, wanted: Sequence[str] = ()) -> Input:
     """Open the config's table `side`. The header of a CSV file or sheet is found by the `wanted` names."""
-    rows = None
+    rows = table = None
     with blamed_on(side, DataError if source.path else ConfigError):
         if source.path:
-            paths = _existing(run, side, source.path)
-            kind = source.format or format_of(source.path) or _format_inside(side, paths, source)
+            place = locate(run.spark, source.path)
+            paths = [place] if place.exists() else [each for each in place.matches() if _is_data(each)]
+            if not paths:
+                raise DataError(f"{side}: there is no file or folder {place.uri.removeprefix('file:')}")
+            kind = source.format or format_of(source.path) or _find_format(side, paths, source)
             source = source.replace(format=kind)
-            frame, rows = _read_files(run, side, paths, source, [*wanted, *source.select])
+            frame, rows, table = _read_files(run, side, paths, source, [*wanted, *source.select])
         elif source.table and not source.url:
             frame = run.spark.read.options(**source.options).table(source.table)
             paths = folders_of(run, frame)
@@ -55,64 +60,77 @@ def read_source(run: Run, side: str, source: Source, wanted: Sequence[str] = ())
         names = frame.columns
     if not names:
         raise DataError(f"{side}: {source.label} is empty, so its columns are unknown")
-    if source.where:
-        with blamed_on(f"{side}.where"):
+    with blamed_on(f"{side}.where"), _hide_header(f"{side}.where", table):
+        if source.where:
             frame, rows = frame.where(source.where), None
-    if source.select:
-        with blamed_on(f"{side}.select"):
-            frame = frame.select([_selected(side, item, names) for item in source.select])
-        if not set(source.select) <= set(names):
-            rows = None  # an expression such as explode() may change their number
-    if not paths:
-        frame = run.keep(frame)  # a database is asked once, so every stage sees the same rows
-    return Input(source, frame, paths, rows)
+    with blamed_on(f"{side}.select"), _hide_header(f"{side}.select", table):
+        if source.select:
+            frame = frame.select([column(item) if item in names else F.expr(item) for item in source.select])
+            rows = rows if set(source.select) <= set(names) else None  # explode() may change their number
+    if table and (missing := [name for name in wanted if name.lower() not in map(str.lower, frame.columns)]):
+        describe = "select leaves out {!r}".format if source.select else table.describe_missing
+        raise ConfigError(*(f"{side}: {describe(name)}" for name in dict.fromkeys(missing)))
+    # A database is asked once, so every stage sees the same rows.
+    return Input(source, frame if paths else run.keep(frame), paths, rows)
 
 
-def _selected(side: str, item: str, names: list[str]) -> Column:
-    if item in names:
-        return column(item)
-    if re.fullmatch(r"\w+", item) and item.lower() not in map(str.lower, names):
-        raise ConfigError(f"{side}.select: {unknown('column', item, names)}")
-    return F.expr(item)
+@contextmanager
+def _hide_header(place: str, table: Table | None) -> Iterator[None]:
+    """Spark would list the columns, which are a record if the file has no header."""
+    try:
+        yield
+    except AnalysisException as error:
+        if table and (found := re.search("UNRESOLVED_COLUMN.*? name `(.*?)`", str(error))):
+            raise ConfigError(f"{place}: {table.describe_missing(found[1])}") from None
+        raise
 
 
-def _existing(run: Run, side: str, path: str) -> Sequence[StoredPath]:
-    place = locate(run.spark, path)
-    if found := [place] if place.exists() else place.matches():
-        return found
-    raise DataError(f"{side}: there is no file or folder {place.uri.removeprefix('file:')}")
+def _is_data(path: StoredPath) -> bool:
+    """Writers leave markers and unfinished work under names that start with _, a dot or ~$."""
+    name = path.path.rpartition("/")[2]
+    is_marker = name == "_summary.json" or re.fullmatch("_[^.=]*", name)
+    return not (is_marker or name.startswith((".", "~$")))
 
 
-def _files(paths: Sequence[StoredPath]) -> Iterator[StoredPath]:
-    for path in paths:
-        if path.is_folder():
-            yield from _files([child(path, name) for name in path.names() if not is_hidden(name)])
-        else:
-            yield path
+def _list_files(path: StoredPath) -> list[StoredPath]:
+    # Each question to an object store is a request, so Spark's own files are known by their names.
+    if re.search(r"/part-\d{5}-[^/=]+$", path.path) or not path.is_folder():
+        return [path]
+    inside = filter(_is_data, (child(path, name) for name in path.names()))
+    return [file for each in inside for file in _list_files(each)]
 
 
 def _read_files(
     run: Run, side: str, paths: Sequence[StoredPath], source: Source, wanted: Sequence[str]
-) -> tuple[DataFrame, int | None]:
-    kind = str(source.format)
-    if kind in ("csv", "xlsx"):
-        files = list(_files(paths))
-        if not files:
-            raise DataError(f"{side}: {source.label} holds no files")
-        if paths[0].is_folder() and _PARTITION.search(files[0].path.removeprefix(paths[0].path)):
+) -> tuple[DataFrame, int | None, Table | None]:
+    if source.format not in ("csv", "xlsx", *DEFAULTS):  # table formats take one path, and no pattern
+        uris = [literal(path) for path in paths] if paths[1:] else paths[0].uri
+        return run.spark.read.options(**source.options).load(uris, source.format), None, None
+    # Each file, with the part of its path from which Spark takes partition values.
+    based = "basepath" in map(str.lower, source.options)
+    found = [
+        (file, file.path[0 if based else len(path.path) :]) for path in paths for file in _list_files(path)
+    ]
+    files, folders = [file for file, _ in found], [dict(_PARTITION.findall(rest)) for _, rest in found]
+    if not files:
+        raise DataError(f"{side}: {source.label} holds no files")
+    if source.format not in DEFAULTS:
+        if any(folders):
             raise DataError(
-                f"{side}: {source.label} keeps a column in its folders' names, which {kind} input would "
-                "lose; use Parquet, or do without the column by a pattern such as folder/*/*.csv"
+                f"{side}: {source.label} keeps a column in its folders' names, which {source.format} input "
+                "would lose; use Parquet, or do without the column by a pattern such as folder/*/*.csv"
             )
-        return read_text_tables(run, files, source, wanted)
-    if hidden := [path for path in paths if is_hidden(path.path.rpartition("/")[2]) and not path.is_folder()]:
-        raise DataError(
-            f"{side}: Spark skips files whose names start with _ or a dot; rename {hidden[0].path}"
-        )
-    reader = run.spark.read.format(kind).options(**_READ_DEFAULTS.get(kind, {}) | source.options)
-    if kind not in _READ_DEFAULTS and len(paths) == 1:
-        return reader.load(paths[0].uri), None  # table formats take one path, and no pattern
-    return reader.load([literal(path) for path in paths]), None
+        if re.search("""(?i)['"][^'"]*total""", source.where or "") and not source.doubtful_rows:
+            source = source.replace(doubtful_rows="keep")  # `where` decides on the row of totals
+        return read_text_tables(run, side, files, source, wanted)
+    for (file, rest), own in zip(found, folders, strict=True):
+        if re.search("/[_.][^/=]*(/|$)", rest or file.path[file.path.rfind("/") :]):
+            raise DataError(
+                f"{side}: Spark skips files whose names start with _ or a dot; rename {file.path}"
+            )
+        if not own and any(folders) and format_of(file.path) == source.format:
+            raise DataError(f"{side}: Spark skips files beside folders such as day=1/; move {file.path}")
+    return read_spark_files(run, paths, source, folders), None, None
 
 
 def folders_of(run: Run, table: DataFrame) -> list[StoredPath]:
@@ -122,10 +140,10 @@ def folders_of(run: Run, table: DataFrame) -> list[StoredPath]:
     return [locate(run.spark, parent) for parent in parents if reachable or parent.startswith("file:")]
 
 
-def _format_inside(side: str, paths: Sequence[StoredPath], source: Source) -> str:
+def _find_format(side: str, paths: Sequence[StoredPath], source: Source) -> str:
     if paths[0].is_folder() and {"_delta_log", ".hoodie", "metadata"} & set(paths[0].names()):
         raise ConfigError(f"{side}: {source.label} is a Delta, Hudi or Iceberg table; set format")
-    kinds = {format_of(file.path) for file in islice(_files(paths), 20)}
+    kinds = {format_of(file.path) for path in paths[:20] for file in _list_files(path)[:20]}
     if len(kinds) == 1 and (kind := kinds.pop()):
         return kind
     raise ConfigError(
