@@ -39,20 +39,18 @@ def add_overwrite_argument(parser: ArgumentParser) -> None:
     )
 
 
-def add_condition_arguments(parser: ArgumentParser, column: str, *, required: bool = True) -> None:
-    """What `build_conditions` reads."""
+def add_condition_arguments(parser: ArgumentParser, column: str, *sides: str, required: bool = True) -> None:
+    """What `build_conditions` and `build_sources` read."""
     add = parser.add_argument
     add("--on", action="append", required=required, metavar="COLUMN", help=f"{column}; may be repeated")
     add("--exact", action="append", metavar="COLUMN", help="a column that must be equal, written likewise")
     add("--preset", choices=list(PRESETS), help="what the text columns hold")
     add("--metric", help="any_order (the default), levenshtein, jaro_winkler, token_set, tfidf, ...")
     add("--max-distance", type=int, metavar="N", help="the most edits between two values")
-
-
-def add_encoding_arguments(parser: ArgumentParser, *sides: str) -> None:
-    parser.add_argument("--encoding", help="of every CSV input; utf-8 by default")
+    add("--encoding", help="of every CSV input; utf-8 by default")
     for side in sides:
-        parser.add_argument(f"--{side}-encoding", metavar="ENCODING", help=f"of the {side} file alone")
+        add(f"--{side}-encoding", metavar="ENCODING", help=f"of the {side} file alone")
+    add_set_argument(parser)
 
 
 def pick_given(args: Namespace, *names: str) -> dict[str, Any]:

@@ -1,15 +1,15 @@
 """The cells of a file of decided pairs, and the escapes for what a sheet cannot hold."""
 
+import io
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
-from fuzzyspark.errors import ConfigError, DataError
+from fuzzyspark.errors import ConfigError
 from fuzzyspark.tables.csv_text import read_csv
-from fuzzyspark.tables.layout import Layout, TableFile
-from fuzzyspark.tables.table import Row, count_wanted
+from fuzzyspark.tables.layout import FileLayout, TableFile
+from fuzzyspark.tables.table import Row, TextTable
 from fuzzyspark.tables.xlsx import import_openpyxl, read_sheets
 
 spreadsheets = import_openpyxl
@@ -24,20 +24,27 @@ def escaped(text: str) -> str:
     return _UNWRITABLE.sub(lambda found: f"<U+{ord(found[0]):04X}>", text)
 
 
-def read_grids(path: str | PathLike[str], wanted: Sequence[str]) -> Iterator[tuple[list[str], list[Row]]]:
-    """The column names and records of a CSV file, or of each sheet with any of the `wanted` columns."""
-    file = TableFile(str(path), Layout(doubtful_rows="keep"), wanted)
+def read_grids(path: str | PathLike[str], wanted: Sequence[str]) -> list[tuple[list[str], Iterator[Row]]]:
+    """The header and the records of a CSV file, or of each sheet. `wanted` are the headings to expect."""
+    file, is_book = TableFile(str(path), FileLayout(), wanted), str(path).lower().endswith(".xlsx")
     try:
-        with Path(path).expanduser().open("rb") as stream:
-            is_book = file.path.lower().endswith(".xlsx")
-            for table in read_sheets(file, stream).values() if is_book else [read_csv(file, stream)]:
-                if count_wanted(file, table.header[1]):
-                    rows = replace(table, ragged=True).read_records()
-                    yield table.schema.names, [(n, [*map(_unescape, row)]) for n, row in rows]
+        content = io.BytesIO(Path(path).expanduser().read_bytes())
     except OSError as error:
         raise ConfigError(f"cannot read {path}: {error.strerror}") from None
-    except DataError as error:
-        raise ConfigError(str(error)) from None
+    tables = read_sheets(file, content).values() if is_book else [read_csv(file, content)]
+    return [([*map(_unescape, table.header[1])], _read_records(table)) for table in tables]
+
+
+def _read_records(table: TextTable) -> Iterator[Row]:
+    """A row may stop before its mark, and on a sheet it may have notes beside the table."""
+    start, header = table.header
+    for line, cells in table.rows:
+        if not table.ragged and any(cells[len(header) :]):
+            raise table.file.refuse(
+                line, "the row does not fit the header. Quote values that hold the separator"
+            )
+        if line > start and cells != header:
+            yield line, [*map(_unescape, cells), *[""] * len(header)]
 
 
 def _unescape(text: str) -> str:

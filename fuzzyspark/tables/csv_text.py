@@ -9,15 +9,15 @@ from dataclasses import replace
 from itertools import chain, islice
 from typing import IO, Any
 
-from fuzzyspark.errors import DataError
+from fuzzyspark.errors import FuzzySparkError
 from fuzzyspark.tables.layout import TableFile
-from fuzzyspark.tables.table import HEAD_ROWS, Row, Table, count_wanted, find_header, measure_width
+from fuzzyspark.tables.table import HEAD_ROWS, Row, TextTable, count_wanted, find_header, measure_width
 
 HEAD_LINES = 1000
 _LONGEST_VALUE = 16 << 20  # characters; a quote that is never closed stops here
 
 
-def read_csv(file: TableFile, stream: IO[bytes]) -> Table:
+def read_csv(file: TableFile, stream: IO[bytes]) -> TextTable:
     lines = decode_lines(file, stream)
     first = list(islice(lines, HEAD_LINES + (file.layout.header_line or 0)))
     file = replace(file, delimiter=file.layout.delimiter or _find_delimiter(file, first))
@@ -25,7 +25,7 @@ def read_csv(file: TableFile, stream: IO[bytes]) -> Table:
         file = replace(file, padded=True)
     header = find_header(file, head := _split_head(file, first))
     start = header[0] or 1  # a title need not be valid CSV
-    return Table(file, header, head, split_rows(file, chain(first[start - 1 :], lines), start))
+    return TextTable(file, header, head, split_rows(file, chain(first[start - 1 :], lines), start))
 
 
 def decode_lines(file: TableFile, stream: IO[bytes]) -> Iterator[str]:
@@ -76,7 +76,7 @@ def _hides_rows(cells: list[str], delimiter: str) -> bool:
 
 def _split_head(file: TableFile, lines: list[str]) -> list[Row]:
     start = file.layout.header_line or 1
-    with suppress(DataError):
+    with suppress(FuzzySparkError):
         return list(islice(split_rows(file, lines[start - 1 :], start, strict=False), HEAD_ROWS))
     return []
 
@@ -91,5 +91,5 @@ def _find_delimiter(file: TableFile, lines: list[str]) -> str:
         fits[delimiter] = count_wanted(file, names), len(names) > 1, share if len(names) > 1 else 0
     best, *rivals = [delimiter for delimiter in fits if fits[delimiter] == max(fits.values())]
     if rivals and fits[best][1] and not file.layout.names:
-        raise file.refuse(1, f"it splits at {best!r} as well as at {rivals[0]!r}. Use quotes", "delimiter")
+        raise file.refuse(0, f"it splits at {best!r} as well as at {rivals[0]!r}. Use quotes", "delimiter")
     return best

@@ -7,11 +7,11 @@ from typing import Literal
 
 from pydantic import Field, field_validator
 
-from fuzzyspark.errors import DataError
+from fuzzyspark.errors import ConfigError, DataError, FuzzySparkError
 from fuzzyspark.model import Model
 
 
-class Layout(Model):
+class FileLayout(Model):
     """The settings that settle what a file itself leaves open."""
 
     encoding: str = "utf-8"
@@ -35,12 +35,15 @@ class Layout(Model):
 @dataclass(frozen=True)
 class TableFile:
     path: str
-    layout: Layout
+    layout: FileLayout
     wanted: Sequence[str] = ()  # the column names to expect
-    side: str = ""  # the config's table that holds `layout`, if the user can set it
+    side: str = ""  # the config's table that holds `layout`, or none for a file that is an argument
     delimiter: str = ","  # as found, or as `layout` gives it
     padded: bool = False  # in "a, b, c" the spaces belong to the separator
 
-    def refuse(self, line: int, problem: str, setting: str = "") -> DataError:
-        advice = f", or set {self.side}.{setting}" if self.side and setting else ""
-        return DataError(f"{self.path}, line {line}: {problem}{advice}")
+    def refuse(self, line: int, problem: str, setting: str = "") -> FuzzySparkError:
+        """The error for a line, or with 0 for the whole file. `setting` is another way out."""
+        message = f"{self.path}, line {line}: {problem}" if line else f"{self.path}: {problem}"
+        if not self.side:
+            return ConfigError(message)
+        return DataError(f"{message}, or set {self.side}.{setting}" if setting else message)

@@ -10,7 +10,6 @@ from statistics import mode
 
 import pyarrow as pa
 
-from fuzzyspark.errors import DataError
 from fuzzyspark.tables.layout import TableFile
 
 Row = tuple[int, list[str]]  # the line on which it starts, and its cells
@@ -51,12 +50,14 @@ def find_header(file: TableFile, head: Sequence[Row]) -> Row:
         )
 
     usual = mode(measure_width(cells) for _, cells in reversed(head))
-    rows = [row for at, row in enumerate(head[:-1] or head) if is_under_title(at)]
+    # With no record under it, a row has only its names to show for being the header.
+    count = len(head) if count_wanted(file, head[-1][1]) > 1 else max(1, len(head) - 1)
+    rows = [head[at] for at in range(count) if is_under_title(at)]
     return max(rows, key=lambda row: (count_wanted(file, row[1]), measure_width(row[1]) >= usual))
 
 
 @dataclass(frozen=True)
-class Table:
+class TextTable:
     """A header, and the rows that are not blank, which can be read once."""
 
     file: TableFile
@@ -74,14 +75,14 @@ class Table:
         """The columns' names by position, in the caller's spelling."""
         line, cells = self.header
         if not cells:
-            raise DataError(f"{self.file.path} has no header: it is empty, or header_line names a blank line")
-        spelling, columns = {fold(name): name for name in self.file.wanted}, dict[int, str]()
+            raise self.file.refuse(line, "there is no header. Add one", "names, or another header_line")
+        spelling, columns, places = {fold(name): name for name in self.file.wanted}, {}, dict[str, int]()
         for at, cell in enumerate(cells[: measure_width(cells)]):
-            if twins := [other for other in columns if fold(columns[other]) == fold(cell)]:
-                problem = f"columns {twins[0] + 1} and {at + 1} have the same name. Give each its own"
-                raise self.file.refuse(line, problem, "names, with header_line if there is a header")
             if cell.strip() or any("".join(row[at : at + 1]).strip() for n, row in self.head if n > line):
                 columns[at] = spelling.get(fold(cell), cell.strip()) or f"_c{at}"
+                if (twin := places.setdefault(fold(columns[at]), at)) != at:
+                    problem = f"columns {twin + 1} and {at + 1} have the same name. Give each its own"
+                    raise self.file.refuse(line, problem, "names, with header_line if there is a header")
         return columns
 
     def describe_missing(self, name: str) -> str:

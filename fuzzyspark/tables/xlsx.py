@@ -11,9 +11,9 @@ from types import ModuleType
 from typing import IO, Any
 from zipfile import BadZipFile, ZipFile
 
-from fuzzyspark.errors import ConfigError, DataError
+from fuzzyspark.errors import ConfigError
 from fuzzyspark.tables.layout import TableFile
-from fuzzyspark.tables.table import HEAD_ROWS, Row, Table, find_header, measure_width
+from fuzzyspark.tables.table import HEAD_ROWS, Row, TextTable, find_header, measure_width
 
 # openpyxl knows only Transitional Open XML, not Strict, and strips the escape _x005F_ too early.
 _REWRITTEN = {
@@ -34,7 +34,7 @@ def import_openpyxl() -> ModuleType:
     return openpyxl
 
 
-def read_sheets(file: TableFile, stream: IO[bytes]) -> dict[str, Table]:
+def read_sheets(file: TableFile, stream: IO[bytes]) -> dict[str, TextTable]:
     """The table on each sheet, by the sheet's name."""
     load, content, has_formulas, tables = import_openpyxl().load_workbook, io.BytesIO(), False, {}
     try:
@@ -49,15 +49,14 @@ def read_sheets(file: TableFile, stream: IO[bytes]) -> dict[str, Table]:
             book = load(content, read_only=True, data_only=True)
             formulas = load(content, read_only=True) if has_formulas else None
     except (BadZipFile, KeyError, OSError, SyntaxError, TypeError, ValueError):
-        raise DataError(
-            f"{file.path} is not a readable workbook; save it as .xlsx, without a password"
-        ) from None
+        raise file.refuse(0, "it is not a readable workbook; save it as .xlsx, without a password") from None
     for sheet in book.worksheets:
         own = replace(file, path=f"{file.path}, sheet {sheet.title}")
         rows = _read_rows(sheet, formulas and formulas[sheet.title])
         head = list(islice(rows, HEAD_ROWS + (file.layout.header_line or 0)))
         header = find_header(own, head)
-        tables[sheet.title] = Table(own, header, head, _check(own, chain(head, rows), header[0]), ragged=True)
+        checked = _check_formulas(own, chain(head, rows), header[0])
+        tables[sheet.title] = TextTable(own, header, head, checked, ragged=True)
     return tables
 
 
@@ -73,7 +72,7 @@ def _read_rows(values: Any, formulas: Any) -> Iterator[Row]:
             yield line, cells[:width]
 
 
-def _check(file: TableFile, rows: Iterable[Row], start: int) -> Iterator[Row]:
+def _check_formulas(file: TableFile, rows: Iterable[Row], start: int) -> Iterator[Row]:
     for line, cells in rows:
         if line >= start and _UNCALCULATED in cells:
             problem = f"the formula in column {cells.index(_UNCALCULATED) + 1} has no stored value"

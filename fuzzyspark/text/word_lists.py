@@ -8,9 +8,9 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from fuzzyspark.errors import ConfigError, DataError, unknown
+from fuzzyspark.errors import ConfigError, unknown
 from fuzzyspark.tables.csv_text import read_csv
-from fuzzyspark.tables.layout import Layout, TableFile
+from fuzzyspark.tables.layout import FileLayout, TableFile
 
 _BUILT_IN = files("fuzzyspark.text") / "lists"
 _HEADING = re.compile(
@@ -63,13 +63,10 @@ def _read(source: str | PathLike[str], suffix: str) -> str:
 
 
 def _parse_pairs(text: str, source: object) -> list[tuple[str, str]]:
-    file, pairs = TableFile(str(source), Layout(names=("variant", "standard")), padded=True), []
-    try:
-        for line, row in read_csv(file, io.BytesIO(text.encode())).rows:
-            if len(cells := [cell.strip() for cell in row if cell.strip()]) != 2:
-                problem = f"needs 2 values (variant, standard form), but has {len(cells)}"
-                raise ConfigError(f"line {line} of {source} {problem}")
-            pairs.append((cells[0], cells[1]))
-    except DataError as error:
-        raise ConfigError(str(error)) from None
+    file, pairs = TableFile(str(source), FileLayout(names=("variant", "standard")), padded=True), []
+    for line, row in read_csv(file, io.BytesIO(text.encode())).rows:
+        if len(cells := [cell.strip() for cell in row if cell.strip()]) != 2:
+            problem = f"needs 2 values (variant, standard form), but has {len(cells)}"
+            raise ConfigError(f"line {line} of {source} {problem}")
+        pairs.append((cells[0], cells[1]))
     return pairs[1:] if pairs and all(map(_HEADING.fullmatch, pairs[0])) else pairs

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from fuzzyspark.errors import DataError
 from fuzzyspark.tables.files import open_table
-from fuzzyspark.tables.layout import Layout, TableFile
+from fuzzyspark.tables.layout import FileLayout, TableFile
 
 NAMES = ["zip", "city", "note"]
 ROWS = [["01427", "Cancún", 'a "b", c; d'], ["00002", " Las Vegas ", "two\r\nlines\\"], ["3", "Köln", ""]]
@@ -21,7 +21,7 @@ def saved(rows=(NAMES, *ROWS), **dialect):
 
 def opened(content, wanted=("city",), kind="csv", **keys):
     stream = io.BytesIO(content.encode() if isinstance(content, str) else content)
-    return open_table(TableFile(f"f.{kind}", Layout(**keys), wanted, "left"), kind, stream)
+    return open_table(TableFile(f"f.{kind}", FileLayout(**keys), wanted, "left"), kind, stream)
 
 
 def read(*args, **keys):
@@ -97,6 +97,10 @@ def test_damage_is_an_error_that_names_the_line_and_no_value(content, message):
 
 def test_a_header_is_matched_to_the_configs_spelling():
     assert read("First Name,x\na,b\n", ["first_name"])[0] == ["first_name", "x"]
+
+
+def test_a_title_above_a_header_with_no_records():
+    assert read("Cities\n" + saved([NAMES]), NAMES) == (NAMES, [])
 
 
 def test_an_unnamed_column_with_values_is_kept():

@@ -67,7 +67,7 @@ class TestTextTables:
 
     def test_bad_bytes_far_down_are_a_data_error(self, run):
         Path("a.csv").write_bytes(b"id,city\n" + b"1,Rome\n" * 6000 + b"2,Canc\xfan\n")
-        with pytest.raises(DataError, match="line 6002") as caught:
+        with pytest.raises(DataError, match=r"^/\S+a\.csv, line 6002") as caught:
             rows(run, "a.csv")
         assert "\n" not in str(caught.value)
 
@@ -80,7 +80,7 @@ class TestTextTables:
     def test_an_empty_file_among_others(self, run):
         Path("a.csv").write_text("city\nRome\n")
         Path("b.csv").touch()
-        with pytest.raises(DataError, match=r"b\.csv has no header"):
+        with pytest.raises(DataError, match=r"b\.csv: there is no header"):
             rows(run, "*.csv")
 
     def test_a_sheet(self, run):
@@ -147,7 +147,7 @@ def test_a_column_may_be_added_but_not_renamed(run, kind):
         rows(run, "in 1")
     assert len(rows(run, "in 1", options={"mergeSchema": True})) == 3
     save(f"in 1/c.{kind}", city=["Oslo"], zip=[150])
-    with pytest.raises(DataError, match="types"):
+    with pytest.raises(DataError, match="a column has the types .*BIGINT"):
         rows(run, "in 1")
 
 

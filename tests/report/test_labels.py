@@ -32,6 +32,7 @@ def test_values_stay_text_in_the_sheet_and_come_back_unchanged(tmp_path):
     assert {cell.data_type for cell in book.active["B"]} == {"s"}
     for cell in book.active["A"][1:]:
         cell.value = "yes"
+    book.active["F3"] = "a note beside the table"
     book.save(path)
     assert [each.left[0] for each in labels_from(path, ON)] == ODD
     with pytest.raises(fs.ConfigError, match="may hold someone's marks"):
@@ -71,7 +72,7 @@ def test_frames_and_lists(spark):
         ("a.csv", b"left,right,ok\na,b,no", "needs the columns 'left: name', 'right: city', 'match'"),
         ("a.csv", b"left,right,match\n\xe9,b,no", "CSV in UTF-8"),
         ("a.csv", b"Wien,secret,yes\na,b,no", "needs the columns"),
-        ("a.csv", b"secret,secret,match\na,b,no", "columns 1 and 2 have the same name"),
+        ("a.csv", b"secret,secret,match\na,b,no", "needs the columns"),
         ("a.csv", b"left,right,match\nsecret,b,c,no", "line 2: the row does not fit"),
         ("a.xlsx", b"left,right,match", "save it as .xlsx"),
         ("b.xlsx", None, "No such file"),

@@ -11,7 +11,7 @@ examples:
 from argparse import ArgumentParser, Namespace
 from typing import get_args
 
-from fuzzyspark.job import arguments
+from fuzzyspark.job.arguments import add_condition_arguments, build_conditions, build_sources, pick_given
 from fuzzyspark.job.commands.run import add_result_arguments, execute_tables
 from fuzzyspark.job.index_job import Action
 
@@ -21,17 +21,15 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("action", choices=get_args(Action))
     add("path", metavar="INDEX", help="the index's folder")
     add("input", metavar="INPUT", nargs="?", help="the reference rows, or those to add or change")
-    arguments.add_condition_arguments(parser, "for build: a text column, or LEFT=RIGHT", required=False)
+    add_condition_arguments(
+        parser, "for build: a text column, or LEFT=RIGHT", "input", "delete", required=False
+    )
     add("--key", action="append", metavar="COLUMN", help="for update: replace the rows that are equal in it")
     add("--delete", metavar="FILE", help="for update: delete the rows that equal one of these in its columns")
-    arguments.add_encoding_arguments(parser, "input", "delete")
-    arguments.add_set_argument(parser)
     add_result_arguments(parser)
 
 
 def execute(args: Namespace) -> None:
-    tables = arguments.build_sources(args, "input", "delete")
-    tables["index"] = {"on": arguments.build_conditions(args) or None} | arguments.pick_given(
-        args, "action", "key"
-    )
-    execute_tables(tables | {"output": {"path": args.path}}, args)
+    index = {"on": build_conditions(args) or None} | pick_given(args, "action", "key")
+    tables = {"index": index, "output": {"path": args.path}}
+    execute_tables(build_sources(args, "input", "delete") | tables, args)

@@ -8,7 +8,7 @@ examples:
 
 from argparse import ArgumentParser, Namespace
 
-from fuzzyspark.job import arguments
+from fuzzyspark.job.arguments import add_condition_arguments, build_conditions, build_sources, pick_given
 from fuzzyspark.job.commands.run import add_result_arguments, execute_tables
 
 
@@ -16,9 +16,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("left", metavar="LEFT", help="a file, folder or pattern: CSV, Parquet, JSON Lines, ORC or .xlsx")
     add("right", metavar="RIGHT", help="the table or stored index to look its rows up in")
-    arguments.add_condition_arguments(parser, "a text column, or LEFT=RIGHT")
-    add("--out", required=True, metavar="PATH", help="the folder to write")
-    add("--format", help="parquet (the default, unless PATH ends in another's suffix), csv, json or orc")
+    add_condition_arguments(parser, "a text column, or LEFT=RIGHT", "left", "right")
     add("--how", help="inner (the default), left, right, full, semi or anti")
     add(
         "--keep",
@@ -26,15 +24,12 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="all (the default), best, one_to_one, or a number of matches",
     )
     add("--threshold", type=float, help="the lowest similarity, from 0 to 1; 0.8 by default")
-    arguments.add_encoding_arguments(parser, "left", "right")
-    arguments.add_set_argument(parser)
+    add("--out", required=True, metavar="PATH", help="the folder to write")
+    add("--format", help="parquet (the default, unless PATH ends in another's suffix), csv, json or orc")
     add_result_arguments(parser)
 
 
 def execute(args: Namespace) -> None:
-    tables = arguments.build_sources(args, "left", "right") | {
-        "join": {"on": arguments.build_conditions(args)}
-        | arguments.pick_given(args, "how", "keep", "threshold"),
-        "output": {"path": args.out} | arguments.pick_given(args, "format"),
-    }
-    execute_tables(tables, args)
+    join = {"on": build_conditions(args)} | pick_given(args, "how", "keep", "threshold")
+    output = {"path": args.out} | pick_given(args, "format")
+    execute_tables(build_sources(args, "left", "right") | {"join": join, "output": output}, args)

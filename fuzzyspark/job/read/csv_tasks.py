@@ -19,15 +19,17 @@ from pyspark.sql import functions as F
 from pyspark.sql.pandas.types import from_arrow_schema
 
 from fuzzyspark.errors import DataError
-from fuzzyspark.job.failures import blamed_on
+from fuzzyspark.job.failures import known_cause
 from fuzzyspark.job.run import Run
 from fuzzyspark.job.storage import StoredPath, literal
 from fuzzyspark.tables.csv_text import HEAD_LINES, decode_lines, read_csv, split_rows
 from fuzzyspark.tables.layout import TableFile
-from fuzzyspark.tables.table import Table
+from fuzzyspark.tables.table import TextTable
 
 
-def parse_in_tasks(run: Run, files: Sequence[StoredPath], first: TableFile) -> tuple[DataFrame, int, Table]:
+def parse_in_tasks(
+    run: Run, files: Sequence[StoredPath], first: TableFile
+) -> tuple[DataFrame, int, TextTable]:
     """The files' rows, their number, and the first file's table."""
     head, lines = _read_head(run, files[0], first), _read_lines(run, files)
     others = replace(first, wanted=head.schema.names)
@@ -45,24 +47,24 @@ def parse_in_tasks(run: Run, files: Sequence[StoredPath], first: TableFile) -> t
                 table = replace(table, rows=rest if block else table.rows, unfinished=not is_last)
                 yield from table.read_batches(others.wanted)
 
-    def parse_chunks(end: Column) -> tuple[DataFrame, int, Table]:
+    def parse_chunks(end: Column) -> tuple[DataFrame, int, TextTable]:
+        """`end` names each line's chunk, by the byte at which the chunk's own block ends."""
         chunks = lines.withColumn("chunk", end).repartition(2 * sum(n for _, n in found) + 1, "uri", "chunk")
         chunks = chunks.sortWithinPartitions("uri", "chunk", "block", "position")
         chunks = chunks.selectExpr("uri", "chunk", "chunk = size", "block", "line")
         frame = run.keep(chunks.mapInArrow(parse, from_arrow_schema(head.schema)))
-        with blamed_on(first.side, DataError):
+        try:
             return frame, frame.count(), head
+        except Exception as error:
+            raise known_cause(error) or error from None
 
     if heads and not _is_wide(first):
         starts = F.when(F.col("line").cast("string").rlike(_match_record_start(head)), F.col("position"))
-        start = F.when(F.col("block") == 0, 0).otherwise(
-            F.min(starts).over(Window.partitionBy("uri", "block"))
-        )
-        end = F.when(F.col("position") >= start, F.col("end")).otherwise(F.col("block"))
+        is_own = F.col("position") >= F.min(starts).over(Window.partitionBy("uri", "block"))
+        end = F.when(~F.col("uri").isin([uri for uri, blocks in found if blocks > 1]), F.col("size"))
+        end = end.when(is_own | (F.col("block") == 0), F.col("end")).otherwise(F.col("block"))
         with suppress(DataError):
-            return parse_chunks(
-                F.when(F.col("uri").isin([u for u, n in found if n > 1]), end).otherwise(F.col("size"))
-            )
+            return parse_chunks(end)
     return parse_chunks(F.col("size"))
 
 
@@ -78,7 +80,7 @@ def _read_lines(run: Run, files: Sequence[StoredPath]) -> DataFrame:
     )
 
 
-def _read_head(run: Run, file: StoredPath, settings: TableFile) -> Table:
+def _read_head(run: Run, file: StoredPath, settings: TableFile) -> TextTable:
     lines = _read_lines(run, [file]).take(4 * (HEAD_LINES + (settings.layout.header_line or 0)))
     with _join_lines(settings, (each.line for each in lines)) as stream:
         table = read_csv(replace(settings, path=file.path), stream)
@@ -86,7 +88,7 @@ def _read_head(run: Run, file: StoredPath, settings: TableFile) -> Table:
     return replace(table, rows=())
 
 
-def _match_record_start(table: Table) -> str:
+def _match_record_start(table: TextTable) -> str:
     """A pattern for a line with all of a record's fields, or with some and then an open quote."""
     cut, inside = f"\\x{{{ord(table.file.delimiter):x}}}", '(?:[^"]++|"")*+'
     field = f'(?: *"{inside}"|[^"{cut}]*+)'

@@ -6,13 +6,13 @@ from pydantic import Field, model_validator
 
 from fuzzyspark.errors import ConfigError
 from fuzzyspark.job.places import Place, format_of
-from fuzzyspark.tables.layout import Layout
+from fuzzyspark.tables.layout import FileLayout
 
 _SHARED_KEYS = ["header_line", "names", "doubtful_rows"]
 _KEYS = {"csv": ["encoding", "delimiter", "quoting", *_SHARED_KEYS], "xlsx": ["sheet", *_SHARED_KEYS]}
 
 
-class Source(Place, Layout):
+class Source(Place, FileLayout):
     """One input. `where` is applied first, then `select`."""
 
     select: tuple[str, ...] = ()
@@ -27,7 +27,7 @@ class Source(Place, Layout):
         kind = self.format or format_of(self.path or "") or ""
         problems = [
             f"{key} applies only to {' and '.join(each for each in _KEYS if key in _KEYS[each])}"
-            for key, field in Layout.model_fields.items()
+            for key, field in FileLayout.model_fields.items()
             if getattr(self, key) != field.default and key not in _KEYS.get(kind, ())
         ]
         if self.options and kind in _KEYS:

@@ -19,7 +19,7 @@ from fuzzyspark.job.read.text_tables import read_text_tables
 from fuzzyspark.job.run import Run
 from fuzzyspark.job.session import jvm_of
 from fuzzyspark.job.storage import StoredPath, child, literal, locate
-from fuzzyspark.tables.table import Table
+from fuzzyspark.tables.table import TextTable
 
 _PARTITION = re.compile(r"/([^/=]+)=([^/]*)(?=/)")
 
@@ -75,7 +75,7 @@ def read_source(run: Run, side: str, source: Source, wanted: Sequence[str] = ())
 
 
 @contextmanager
-def _hide_header(place: str, table: Table | None) -> Iterator[None]:
+def _hide_header(place: str, table: TextTable | None) -> Iterator[None]:
     """Spark would list the columns, which are a record if the file has no header."""
     try:
         yield
@@ -102,7 +102,7 @@ def _list_files(path: StoredPath) -> list[StoredPath]:
 
 def _read_files(
     run: Run, side: str, paths: Sequence[StoredPath], source: Source, wanted: Sequence[str]
-) -> tuple[DataFrame, int | None, Table | None]:
+) -> tuple[DataFrame, int | None, TextTable | None]:
     if source.format not in ("csv", "xlsx", *DEFAULTS):  # table formats take one path, and no pattern
         uris = [literal(path) for path in paths] if paths[1:] else paths[0].uri
         return run.spark.read.options(**source.options).load(uris, source.format), None, None
@@ -120,14 +120,15 @@ def _read_files(
                 f"{side}: {source.label} keeps a column in its folders' names, which {source.format} input "
                 "would lose; use Parquet, or do without the column by a pattern such as folder/*/*.csv"
             )
-        if re.search("""(?i)['"][^'"]*total""", source.where or "") and not source.doubtful_rows:
+        if (
+            re.search("""(?i)['"][%^]?(sub.?|grand )?total""", source.where or "")
+            and not source.doubtful_rows
+        ):
             source = source.replace(doubtful_rows="keep")  # `where` decides on the row of totals
         return read_text_tables(run, side, files, source, wanted)
     for (file, rest), own in zip(found, folders, strict=True):
         if re.search("/[_.][^/=]*(/|$)", rest or file.path[file.path.rfind("/") :]):
-            raise DataError(
-                f"{side}: Spark skips files whose names start with _ or a dot; rename {file.path}"
-            )
+            raise DataError(f"{side}: Spark skips names that start with _ or a dot; rename {file.path}")
         if not own and any(folders) and format_of(file.path) == source.format:
             raise DataError(f"{side}: Spark skips files beside folders such as day=1/; move {file.path}")
     return read_spark_files(run, paths, source, folders), None, None

@@ -18,7 +18,7 @@ from fuzzyspark.spark.index_folder import literal_path
 
 DEFAULTS = {"json": {"mode": "FAILFAST"}, "parquet": {"mergeSchema": "true"}, "orc": {"mergeSchema": "true"}}
 # Whole numbers, fractions and dates that are written again exactly as they were read.
-_LOSSLESS = r"0|-?[1-9]\d*", r"(?=.{3,16}$)-?(0|[1-9]\d*)\.(0|\d*[1-9])", r"\d{4}-\d\d-\d\d"
+_LOSSLESS = r"0|-?[1-9]\d{0,17}", r"(?=.{3,16}$)-?(0|[1-9]\d*)\.(0|\d*[1-9])", r"\d{4}-\d\d-\d\d"
 
 
 def read_spark_files(
@@ -28,7 +28,14 @@ def read_spark_files(
     partitions = {name for own in folders for name in own}
     kind, uris = str(source.format), [literal(path) for path in paths]
     options = DEFAULTS[kind] | {"recursiveFileLookup": not partitions} | source.options
-    frame = run.spark.read.options(**options).load(uris, kind)
+    try:
+        frame = run.spark.read.options(**options).load(uris, kind)
+    except Exception as error:
+        if found := re.search('incompatible data types (".+?" and ".+?")', str(error)):
+            raise DataError(
+                f"{source.label}: a column has the types {found[1]}; give it one in all files"
+            ) from None
+        raise
     fields = {field.name: field for field in frame.schema}
     if kind == "json":
         # Spark makes a double of a column with any fraction, which rounds whole numbers above 2^53.

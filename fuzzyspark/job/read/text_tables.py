@@ -19,12 +19,12 @@ from fuzzyspark.job.session import is_local
 from fuzzyspark.job.storage import LocalPath, StoredPath, is_hidden
 from fuzzyspark.tables.files import open_table
 from fuzzyspark.tables.layout import TableFile
-from fuzzyspark.tables.table import Table
+from fuzzyspark.tables.table import TextTable
 
 
 def read_text_tables(
     run: Run, side: str, files: Sequence[StoredPath], source: Source, wanted: Sequence[str]
-) -> tuple[DataFrame, int, Table]:
+) -> tuple[DataFrame, int, TextTable]:
     """The files' rows, their number, and the first file's table."""
     descriptors = f"/proc/{os.getpid()}/fd"
     shared = is_local(run.spark) and os.path.isdir(descriptors)
@@ -32,7 +32,7 @@ def read_text_tables(
     if source.format == "csv" and visible and not (shared and isinstance(files[0], LocalPath)):
         return parse_in_tasks(run, files, TableFile(files[0].path, source, wanted, side))
 
-    def open_file(file: StoredPath, wanted: Sequence[str]) -> AbstractContextManager[Table]:
+    def open_file(file: StoredPath, wanted: Sequence[str]) -> AbstractContextManager[TextTable]:
         stream = open(file.path, "rb") if isinstance(file, LocalPath) else io.BytesIO(file.read())  # noqa: SIM115
         return open_table(TableFile(file.path, source, wanted, side), str(source.format), stream)
 
