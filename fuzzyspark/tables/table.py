@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
-from itertools import islice
+from itertools import chain, islice
 from statistics import mode
 
 import pyarrow as pa
@@ -90,29 +90,27 @@ class TextTable:
         names = {fold(each): each for each in self.schema.names}
         longer = [each for each in names if re.fullmatch(rf"{re.escape(name)}_[a-z_]+", names[each])]
         close = get_close_matches(fold(name), names, 1, 0.8) or longer
-        hint = f" Did you mean {names[close[0]]!r}?" if close else ""
         lines = [n for n, cells in self.head if n > self.header[0] and fold(name) in map(fold, cells)]
-        return (
-            f"unknown column {name!r} in line {self.header[0] or 1} of {self.file.path}.{hint} If that is "
-            f"not the header, set {self.file.side}.header_line{f' = {lines[0]}' if lines else ''}; "
-            f"if there is none, set {self.file.side}.names"
-        )
+        line, side = f" = {lines[0]}" if lines else "", self.file.side
+        advice = f"If that is not the header, set {side}.header_line{line}; with none, set {side}.names"
+        advice = f"Did you mean {names[close[0]]!r}?" if close else advice
+        return f"unknown column {name!r} in line {self.header[0] or 1} of {self.file.path}. {advice}"
 
     def read_records(self) -> Iterator[Row]:
         """The records' cells in the named columns."""
-        held = None  # a row that is a total if it is the last
-        for row in self._fit_rows():
-            if held:
-                yield held
-            totals, held = _TOTALS.fullmatch("".join(row[1])), None
+        held: list[Row] = []  # a row that is a total if the table ends there, and the footnotes under it
+        for line, cells in chain(self._fit_rows(), [(0, [])]):
+            if held and sum(bool(cell.strip()) for cell in cells) == 1:
+                held.append((line, cells))
+                continue
+            yield from held if cells or not held else self._settle(held[0], "a row of totals") + held[1:]
+            totals, held = _TOTALS.fullmatch("".join(cells)), []
             if totals and totals[1]:
-                yield from self._settle(row, "a row of totals")
-            elif totals and re.fullmatch(r"\D+", next(cell for cell in row[1] if cell.strip())):
-                held = row
-            else:
-                yield row
-        if held:
-            yield from self._settle(held, "a row of totals")
+                yield from self._settle((line, cells), "a row of totals")
+            elif totals and re.fullmatch(r"\D+", next(cell for cell in cells if cell.strip())):
+                held = [(line, cells)]
+            elif cells:
+                yield line, cells
 
     def read_batches(self, names: Sequence[str]) -> Iterator[pa.RecordBatch]:
         """The records with their columns in the order of `names`; an empty cell is null."""
@@ -125,7 +123,7 @@ class TextTable:
             yield pa.RecordBatch.from_arrays(arrays, list(names))
 
     def _fit_rows(self) -> Iterator[Row]:
-        """The rows under the header, without its repeats."""
+        """The rows under the header. Its repeats, each of which ends a table, come with no cells."""
         (start, header), kept = self.header, list(self.name_columns())
         # Some programs end every record with a separator, but not the header, or the reverse.
         widths = {len(cells) for line, cells in self.head if line > start}
@@ -142,7 +140,9 @@ class TextTable:
             cells = [cells[at] for at in kept] if unnamed else cells
             if cells[-1].strip().lower() != names[-1] or [cell.strip().lower() for cell in cells] != names:
                 yield line, cells
-            elif len(cells) == 1:
+            elif len(cells) > 1:
+                yield line, []
+            else:
                 repeated = cells[0] == header[kept[0]]
                 yield from self._settle((line, cells), "the header again") if repeated else [(line, cells)]
 

@@ -156,6 +156,7 @@ def test_a_missing_column_gets_the_likely_name_or_line():
         ([["city", "n"], ["Rome", "1"], ["Oslo", "2"], ["Total", "3"]], 3),
         ([["id", "city", "n"], ["1", "Rome", "1"], ["", "TOTAL:", "$1,200.50"]], 2),
         ([["city", "n"], ["Rome", "1"], ["Sub-total", "1"], ["Oslo", "2"]], 2),
+        ([["city", "n"], ["Rome", "1"], ["Total", "1"], ["Source: ISTAT", ""]], 2),
         ([["city"], ["Rome"], ["city"], ["Oslo"]], 2),
     ],
 )
@@ -174,6 +175,7 @@ def test_a_row_that_may_be_no_record_needs_a_decision(rows, at):
         [["city", "land", "n"], ["Rome", "IT", "1"], ["Total", "FR", "1"]],
         [["id", "city", "n"], ["1", "Rome", "1"], ["2", "Total", "1"]],
         [["city", "n"], ["Rome", "1"], ["Total 24", ""]],
+        [["city", "n"], ["Total", "3"], ["Oslo", ""], ["Rome", "1"]],
         [["city"], ["City"], ["Total"]],
     ],
 )
@@ -191,6 +193,10 @@ def test_stray_quotes_do_not_merge_rows(delimiter, opening, closing):
         read(content)
     assert read(content, quoting=False) == (NAMES, rows)
     assert len(read(content, quoting=True)[1]) == 1
+
+
+def test_joined_exports_lose_each_of_their_totals():
+    assert read("city,n\nRome,1\nTotal,1\n" * 2, doubtful_rows="drop")[1] == [["Rome", "1"]] * 2
 
 
 def test_an_address_over_two_lines_is_one_value():

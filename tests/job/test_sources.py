@@ -147,7 +147,7 @@ def test_a_column_may_be_added_but_not_renamed(run, kind):
         rows(run, "in 1")
     assert len(rows(run, "in 1", options={"mergeSchema": True})) == 3
     save(f"in 1/c.{kind}", city=["Oslo"], zip=[150])
-    with pytest.raises(DataError, match="a column has the types .*BIGINT"):
+    with pytest.raises(DataError, match=r"a column has the types .*BIGINT"):
         rows(run, "in 1")
 
 
