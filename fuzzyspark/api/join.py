@@ -12,9 +12,9 @@ from fuzzyspark.report.estimating import guarded
 from fuzzyspark.spark.join_back import joined
 from fuzzyspark.spark.matching import Matching
 from fuzzyspark.spark.output import output_columns, shaped
-from fuzzyspark.spark.schema import check_frame, column_problems, order_problems
+from fuzzyspark.spark.schema import check_frame, column_problems, family, order_problems, type_of
 from fuzzyspark.spark.sides import Source
-from fuzzyspark.spec.base import Condition, Side
+from fuzzyspark.spec.base import SIDES, Condition, Side
 from fuzzyspark.spec.options import JoinOptions
 
 
@@ -72,12 +72,15 @@ def join_options(right: DataFrame | Index, on: Any, **options: Any) -> JoinOptio
 def join(left: DataFrame, right: DataFrame | Index, options: JoinOptions) -> DataFrame:
     """`fuzzy_join`, with its options validated already."""
     matching_of = right.matching if isinstance(right, Index) else Matching.of
-    matching = guarded(matching_of(*checked(left, right, options)), options)
+    plan, ours, theirs = checked(left, right, options)
+    if options.keep != "one_to_one":  # which copies both tables anyway
+        ours, theirs = ours.pin(), theirs if isinstance(right, Index) else theirs.pin()
+    matching = guarded(matching_of(plan, ours, theirs), options)
     return shaped(joined(matching, options), matching.left, matching.right, options)
 
 
 def checked(left: DataFrame, right: DataFrame | Index, options: JoinOptions) -> tuple[Plan, Source, Source]:
-    """The plan and both tables, once the options are known to fit them. Runs no query on them."""
+    """The plan and both tables, once the options are known to fit them."""
     plan = Plan.of(options)
     if isinstance(right, Index):
         plan, right = right.weighed(plan), right.rows
@@ -94,4 +97,8 @@ def checked(left: DataFrame, right: DataFrame | Index, options: JoinOptions) -> 
         problems += error.problems
     if problems:
         raise ConfigError(*problems)
+    families = [
+        {family(type_of(schemas[side], getattr(each, side), side)) for side in SIDES} for each in plan.inputs
+    ]
+    plan = plan.bind([next(iter(each & {"number", "time"}), "text") for each in families])
     return plan, Source.of(left, "left", plan, schemas), Source.of(right, "right", plan, schemas)

@@ -8,18 +8,15 @@ import numpy as np
 from fuzzyspark.core.compare import Matches
 from fuzzyspark.core.table import Table
 from fuzzyspark.spec.base import Outcome
-from fuzzyspark.spec.labels import Identity, Label, compared, spelt, text_column
+from fuzzyspark.spec.labels import Identity, Label, compared, text_column
 
 ACCEPTED_MERIT = 2.0
 """Above every similarity, and so above every match that was not decided."""
 
 
 def identities(table: Table, rows: np.ndarray) -> list[Identity]:
-    columns = [
-        [spelt(value, each.encoding) for value in table.column(each).strings[rows]]
-        for each in compared(table.plan.conditions)
-    ]
-    return list(zip(*columns, strict=True))
+    columns = [table.column(each).strings[rows] for each in compared(table.plan.conditions)]
+    return list(map(table.plan.identify, zip(*columns, strict=True)))
 
 
 def _pairs(labels: Sequence[Label], left: Table, right: Table) -> tuple[np.ndarray, np.ndarray]:

@@ -1,12 +1,13 @@
 """The options that matching needs, with every default resolved."""
 
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from fuzzyspark.spec.base import Condition, Input
 from fuzzyspark.spec.blocking import BlockKey
 from fuzzyspark.spec.conditions import Text
-from fuzzyspark.spec.labels import Label
+from fuzzyspark.spec.labels import Identity, Label, compared, spelt
 from fuzzyspark.spec.options import JoinOptions, MatchOptions
 from fuzzyspark.text.rarity import Rarity
 from fuzzyspark.text.terms import Cutter
@@ -40,6 +41,8 @@ class Plan:
     rarities: tuple[Rarity | None, ...] | None = None
     """One for each condition. None if the right table that is matched has all the right keys to count."""
     overrides: tuple[Label, ...] = field(default=(), repr=False)
+    families: tuple[str, ...] = ()
+    """For each of `inputs`, whether its columns hold "text", a "number" or a "time", once that is known."""
 
     @classmethod
     def of(cls, options: MatchOptions) -> "Plan":
@@ -49,6 +52,27 @@ class Plan:
         top = _top(options) if isinstance(options, JoinOptions) else None
         overrides = options.overrides if isinstance(options, JoinOptions) else ()
         return cls(conditions, threshold or 0, options.block, by_distance, top, overrides=overrides)
+
+    def bind(self, families: Sequence[str]) -> "Plan":
+        """The plan for columns of these families, with its overrides spelt as those columns' values are."""
+        plan = replace(self, families=tuple(families))
+        return replace(plan, overrides=plan.respell(self.overrides))
+
+    def identify(self, values: Iterable[str]) -> Identity:
+        """One spelling of a row's compared values. 1.10 is 1.1 in a column of numbers, but not in text."""
+        return tuple(map(spelt, values, self.identity_encodings))
+
+    @cached_property
+    def identity_encodings(self) -> list[str]:
+        families = dict(zip(self.inputs, self.families, strict=False))
+        return [
+            families.get(each, "text") if each.encoding == "any" else each.encoding
+            for each in compared(self.conditions)
+        ]
+
+    def respell(self, labels: Iterable[Label]) -> tuple[Label, ...]:
+        marks = {(self.identify(each.left), self.identify(each.right)): each.match for each in labels}
+        return tuple(Label(*pair, match) for pair, match in marks.items())
 
     @cached_property
     def accepted(self) -> tuple[Label, ...]:

@@ -78,9 +78,8 @@ class Table:
         found: list[Rarity | None] = [None] * len(self.plan.conditions)
         for n, cutters in self.plan.weighed_terms.items():
             (texts,) = self.cleaned(n)
-            if len(self.columns) > 1:
-                written = self.column(*self.plan.conditions[n].inputs).strings
-                texts = Texts(list(dict(zip(written, texts.strings, strict=True)).values()))
+            written = self.column(*self.plan.conditions[n].inputs).strings
+            texts = Texts(list(dict(zip(written, texts.strings, strict=True)).values()))
             found[n] = Rarity.of(texts, cutters)
         return tuple(found)
 

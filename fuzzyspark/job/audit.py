@@ -20,7 +20,6 @@ from fuzzyspark.job.join_inputs import JoinInputs
 from fuzzyspark.job.run import Run
 from fuzzyspark.spark.keys import split_keys
 from fuzzyspark.spark.matching import Matching
-from fuzzyspark.spark.rarity import rarities
 
 _DEFAULT_SIZE = 200
 
@@ -41,9 +40,9 @@ def audit_recall(run: Run, inputs: JoinInputs, size: int) -> dict[str, Any]:
     sample = run.keep(distinct.orderBy(F.xxhash64("key"), "key").limit(size))
     keys = [bytes(row.key) for row in sample.select("key").collect()]
 
-    matching = Matching.of(plan, replace(left, frame=sample.drop("key")), right)
+    matching = Matching.of(plan, replace(left, frame=sample.drop("key")), right).weighed()
     top = Top(k, rival=False) if k else None
-    plan = replace(plan, top=top, rarities=rarities(plan, right, matching.partitions))
+    plan = replace(matching.plan, top=top)
     found = replace(matching, plan=plan).pairs(ordered=True)
     right_keys = matching.right_rows.select("right_key").distinct()
     true = right_keys.mapInArrow(partial(_brute_force, plan, keys), "left_key binary, merit double")

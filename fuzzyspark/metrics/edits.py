@@ -4,11 +4,15 @@ from collections.abc import Sequence
 from typing import Any, ClassVar
 
 import numpy as np
+import pandas as pd
 from rapidfuzz import distance as rapidfuzz
 
+from fuzzyspark.kernels.damerau import damerau_distance
 from fuzzyspark.kernels.need import EDITS, MEAN, SWAPS
 from fuzzyspark.metrics.base import CharacterProbe, Metric, Probe, Scores, score_pairs
 from fuzzyspark.text.texts import Texts
+
+_MOST_CELLS = 20_000
 
 
 class EditMetric(Metric):
@@ -17,9 +21,12 @@ class EditMetric(Metric):
     shape: ClassVar[int] = EDITS
 
     def score(self, left: Texts, right: Texts, i: np.ndarray, j: np.ndarray, cutoff: np.ndarray) -> Scores:
-        distance = score_pairs(self.scorer.distance, left, right, i, j)
+        distance = self._count_edits(left, right, i, j)
         a, b = left.lengths[i], right.lengths[j]
         return Scores(1 - distance / (a + b if self.shape == MEAN else np.maximum(a, b)), distance)
+
+    def _count_edits(self, left: Texts, right: Texts, i: np.ndarray, j: np.ndarray) -> np.ndarray:
+        return score_pairs(self.scorer.distance, left, right, i, j)
 
     def probes(self, left: Texts, right: Texts) -> Sequence[Probe]:
         return [CharacterProbe(self.shape, (left,), (right,))]
@@ -47,6 +54,16 @@ class DamerauLevenshtein(EditMetric):
     name: str = "damerau_levenshtein"
     scorer: ClassVar[Any] = rapidfuzz.DamerauLevenshtein
     shape = SWAPS
+
+    def _count_edits(self, left: Texts, right: Texts, i: np.ndarray, j: np.ndarray) -> np.ndarray:
+        """rapidfuzz fills the table cell by cell, which takes many seconds for two long values."""
+        long, distance = left.lengths[i] * right.lengths[j] > _MOST_CELLS, np.empty(len(i))
+        distance[~long] = super()._count_edits(left, right, i[~long], j[~long])
+        for pair in np.flatnonzero(long):
+            a, b = left.strings[i[pair]], right.strings[j[pair]]
+            symbols, alphabet = pd.factorize(Texts([a, b]).points)
+            distance[pair] = damerau_distance(symbols[: len(a)], symbols[len(a) :], len(alphabet))
+        return distance
 
 
 class Osa(EditMetric):

@@ -1,6 +1,7 @@
 """rapidfuzz's ratios that forgive the order of words, extra words or extra text."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any, ClassVar
 
@@ -23,16 +24,18 @@ from fuzzyspark.text.rarity import Rarity
 from fuzzyspark.text.terms import WORDS
 from fuzzyspark.text.texts import Texts, owners_of
 
+_has_digit = re.compile(r"\d").search
+
 
 class Wordings:
     """One side's strings in each arrangement that these metrics compare, made when first needed."""
 
-    def __init__(self, written: Texts) -> None:
-        self.written = written
+    def __init__(self, written: Texts, sort: Callable[[list[str]], list[str]] = sorted) -> None:
+        self.written, self._sort = written, sort
 
     @cached_property
     def sorted(self) -> Texts:
-        return Texts([" ".join(sorted(text.split())) for text in self.written.strings.tolist()])
+        return Texts([" ".join(self._sort(text.split())) for text in self.written.strings.tolist()])
 
     @cached_property
     def distinct(self) -> Texts:
@@ -87,10 +90,23 @@ class TokenSort(WordMetric):
         return [CharacterProbe(MEAN, (left.sorted,), (right.sorted,))]
 
 
+def _sort_but_for_numbers(words: list[str]) -> list[str]:
+    """Sort the words. The places of those with a digit are then filled in their written order."""
+    ordered = sorted(words)
+    numbers = [word for word in words if not word.isalpha() and _has_digit(word)]
+    if len(numbers) < 2:
+        return ordered
+    written = iter(numbers)
+    return [next(written) if _has_digit(word) else word for word in ordered]
+
+
 class AnyOrder(TokenSort):
-    """The higher of `indel` and `token_sort`."""
+    """The higher of `indel` on the words as written and as sorted. Numbers keep their order."""
 
     name: str = "any_order"
+
+    def prepare(self, texts: Texts, rarity: Rarity | None) -> Wordings:
+        return Wordings(texts, _sort_but_for_numbers)
 
     def score(
         self, left: Wordings, right: Wordings, i: np.ndarray, j: np.ndarray, cutoff: np.ndarray

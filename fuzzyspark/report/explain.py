@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from datetime import date
+from numbers import Number
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,6 +22,7 @@ from fuzzyspark.spec.conditions import Text
 from fuzzyspark.spec.labels import by_column, spelt
 from fuzzyspark.spec.options import JoinOptions
 from fuzzyspark.text.rarity import Rarity
+from fuzzyspark.text.spellings import list_readings, trim
 from fuzzyspark.text.texts import Texts
 
 NO_LIMITS = {"threshold": None, "max_distance": None, "relative_to": None}
@@ -82,8 +85,10 @@ def explained(
     """`reference` has the right table's values by column, for rarity weights."""
     plan = replace(Plan.of(options), top=None)
     given = [by_column(values, plan.inputs, side) for side, values in zip(SIDES, (left, right), strict=True)]
+    families = [_family(*pair) for pair in zip(*given, strict=True)]
+    plan = plan.bind(families)
     ours, theirs = [
-        [[_field(value, each, side)] for value, each in zip(values, plan.inputs, strict=True)]
+        [[_field(*each, side)] for each in zip(values, plan.inputs, families, strict=True)]
         for side, values in zip(SIDES, given, strict=True)
     ]
     plan, notes = _weighed(plan, theirs, reference)
@@ -113,21 +118,28 @@ def _shared(key: BlockKey, left: Table, right: Table) -> bool:
     return bool(np.isin(ours, theirs).any())
 
 
-def _field(value: Any, column: Input, side: Side) -> str:
-    as_written = isinstance(value, str) and column.encoding == "any"
-    text, name = spelt(value, "text" if as_written else column.encoding), getattr(column, side)
+def _family(*values: Any) -> str:
+    if any(isinstance(each, date) for each in values):
+        return "time"
+    return "number" if any(isinstance(each, Number) for each in values) else "text"
+
+
+def _field(value: Any, column: Input, family: str, side: Side) -> str:
+    text, name = spelt(value, "text"), f"{side} {getattr(column, side)!r}"
     if len(text) > MAX_CHARACTERS:
-        raise ConfigError(f"{side} {name!r} has more than {MAX_CHARACTERS:,} characters: shorten it")
-    if text and column.encoding in ("number", "time"):
-        try:
-            text = str(int(text)) if column.encoding == "time" else text.strip()
-            float(text.replace("_", "?"))
-        except ValueError:
-            example = (
-                "a number, such as 1234.5" if column.encoding == "number" else "a date, such as 2024-01-31"
-            )
-            raise ConfigError(f"{side} {name!r} must be {example}") from None
-    return text
+        raise ConfigError(f"{name} has more than {MAX_CHARACTERS:,} characters: shorten it")
+    if column.encoding in ("text", "any"):
+        return spelt(text, family) if column.encoding == "any" else text
+    if not isinstance(value, str) and family == ("time" if column.encoding == "time" else "number"):
+        return spelt(text, family)
+    if not (trimmed := trim(text)):
+        return ""
+    readings = list_readings(column.encoding, column.spellings[side == "right"])
+    found = [each for reading in readings.values() if (each := reading(trimmed))]
+    if not found or (column.encoding == "time" and len(set(found)) > 1):
+        example = "a date, such as 2024-01-31" if column.encoding == "time" else "a number, such as 1234.5"
+        raise ConfigError(f"{name} must be {example}")
+    return found[0]
 
 
 def _weighed(

@@ -50,7 +50,7 @@ def tuned(
     rows = matching.survey.rows
     if empty := [side for side, count in rows.items() if not count]:
         raise DataError(f"the {empty[0]} table has no rows, so there is nothing to tune")
-    matching = matching.weighed()
+    matching, labels = matching.weighed(), matching.plan.respell(labels)
     sample, used = sample_by_rows(matching, matching.left, size), _limited(labels)
     top = matching.plan.top
     found = leaders(matching, sample, used, count_all=top is None and options.keep == "all")

@@ -17,7 +17,7 @@ from fuzzyspark.spark.schema import type_of
 from fuzzyspark.spark.sides import Source
 from fuzzyspark.spec.base import Condition, Input
 from fuzzyspark.spec.blocking import BlockKey
-from fuzzyspark.spec.labels import EPOCH
+from fuzzyspark.text.spellings import EPOCH
 
 _TIMES = (T.DateType, T.TimestampType, T.TimestampNTZType)
 
@@ -86,7 +86,10 @@ def duration(seconds: float) -> str:
 
 def time_columns(source: Source, inputs: Sequence[Input]) -> list[bool]:
     names = (getattr(each, source.side) for each in inputs)
-    return [isinstance(type_of(source.schema, name, source.side), _TIMES) for name in names]
+    return [
+        each.encoding == "time" or isinstance(type_of(source.schema, name, source.side), _TIMES)
+        for each, name in zip(inputs, names, strict=True)
+    ]
 
 
 def readable(fields: Sequence[str], times: Sequence[bool]) -> tuple[str, ...]:

@@ -12,23 +12,11 @@ from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
 from fuzzyspark.core.linkage import lowest_connected
-from fuzzyspark.errors import ConfigError
-from fuzzyspark.spark.sides import merge_join
+from fuzzyspark.spark.sides import frozen, merge_join
 
 TASK_BYTES = 1 << 30
 """What a task may spend on its share of a graph."""
 _LABELLING_BYTES = 200
-
-
-def frozen(frame: DataFrame) -> DataFrame:
-    """The rows, computed now and kept on the executors, so that every later query sees the same ones."""
-    try:
-        return frame.localCheckpoint()
-    except NotImplementedError:
-        raise ConfigError(
-            'fuzzy_group and keep="one_to_one" need DataFrame.localCheckpoint, which this session lacks: '
-            "use a classic session, or Spark Connect 4.0 or newer"
-        ) from None
 
 
 def whole_components(edges: DataFrame, edge_bytes: int, cores: int) -> DataFrame:

@@ -15,9 +15,8 @@ from fuzzyspark.core.table import tables
 from fuzzyspark.core.tile import match
 from fuzzyspark.spark import keys
 from fuzzyspark.spark.blocks import routed
-from fuzzyspark.spark.graph import frozen
 from fuzzyspark.spark.matching import Matching
-from fuzzyspark.spark.sides import Source
+from fuzzyspark.spark.sides import Source, frozen
 from fuzzyspark.spark.survey import exact_bucket, survey
 from fuzzyspark.spark.tiles import TileTask
 from fuzzyspark.spec.base import SIDES

@@ -1,7 +1,9 @@
 """The tables in an index's parts: reference rows with their prepared texts, deleted rows, and weights."""
 
+import re
 import uuid
 from collections.abc import Sequence
+from copy import deepcopy
 from dataclasses import dataclass
 from functools import cached_property, reduce
 
@@ -40,7 +42,7 @@ class IndexParts:
 
     @cached_property
     def schema(self) -> T.StructType:
-        return T.StructType.fromJson(self.manifest.columns)
+        return T.StructType.fromJson(deepcopy(self.manifest.columns))  # it alters collations in place
 
     @property
     def aliases(self) -> list[str]:
@@ -94,13 +96,17 @@ class IndexParts:
         return Segment(**dict(part), rows=found.rows["right"], keys=keys, load=load)
 
     def write_deletions(self, wanted: Sequence[DataFrame]) -> tuple[Part, int]:
-        """Lists the rows that equal a row of any of these frames in all its columns, and counts them."""
+        """Lists the rows that equal a row of any of these frames in all its columns, and counts them.
+
+        A null identifies no row, unless the frame has the whole table's columns.
+        """
         rows, found = self.live_rows(), []
         for frame in wanted:
             if unequal := [each.name for each in frame.schema if not sortable(each.dataType, collated=True)]:
                 name = self.schema.names[self.aliases.index(unequal[0])]
                 raise ConfigError(f"the column {name!r} has no equality: name rows by other columns")
-            equal = [F.col(name).eqNullSafe(F.col(f"wanted_{name}")) for name in frame.columns]
+            equals = "eqNullSafe" if len(frame.columns) == len(self.aliases) > 1 else "__eq__"
+            equal = [getattr(F.col(name), equals)(F.col(f"wanted_{name}")) for name in frame.columns]
             theirs = frame.toDF(*(f"wanted_{name}" for name in frame.columns))
             found.append(rows.join(theirs, equal, "semi").select(*_ROW_ID))
         part = self.folder.write(reduce(lambda a, b: a.union(b), found).distinct())
@@ -140,13 +146,15 @@ class IndexParts:
             if theirs == T.NullType() or (theirs, ours) == (T.FloatType(), T.DoubleType()):
                 column, theirs = column.cast(ours), ours
             integers = isinstance(ours, T.IntegralType) and isinstance(theirs, T.IntegralType)
-            if not integers and ours.simpleString() != theirs.simpleString():
+            if not integers and _drop_collations(ours) != _drop_collations(theirs):
                 problems.append(
                     f"{argument} has {field.name!r} as {theirs.simpleString()}, and the index as "
                     f"{ours.simpleString()}: cast it"
                 )
             if self.aliases[at] in types.names:
                 problems.append(f"{argument} has two columns named {field.name!r}: drop one")
+            if not integers and not problems and ours.simpleString() != theirs.simpleString():
+                column, theirs = column.cast(ours.simpleString()), ours
             columns.append(column.alias(self.aliases[at]))
             types.add(self.aliases[at], ours if integers else theirs)
         if whole or not columns:
@@ -164,6 +172,10 @@ class IndexParts:
         return plan, Source.of(
             rows.select(*self.aliases), "right", plan, {"left": self.schema, "right": self.schema}
         )
+
+
+def _drop_collations(dtype: T.DataType) -> str:
+    return re.sub(r" collate \w+", "", dtype.simpleString())
 
 
 def _normalised(text: Text, field: Column) -> Column:

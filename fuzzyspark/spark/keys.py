@@ -13,38 +13,46 @@ from pyspark.sql import Column
 from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
-from fuzzyspark.spark.schema import is_text
+from fuzzyspark.spark.schema import cast_to_text, is_text, sortable
 from fuzzyspark.spec.base import Encoding
 
 
-def field(name: str, dtype: T.DataType, other: T.DataType, encoding: Encoding) -> Column:
+def field(column: Column, dtype: T.DataType, other: T.DataType, encoding: Encoding) -> Column:
     """A column's values as `Encoding` describes them, for comparison with a column of type `other`."""
-    return F.coalesce(_written(name, dtype, other, encoding).cast("binary"), F.lit(b""))
+    return F.coalesce(_written(column, dtype, other, encoding).cast("binary"), F.lit(b""))
 
 
-def _written(name: str, dtype: T.DataType, other: T.DataType, encoding: Encoding) -> Column:
-    column = F.col(name)
+def _written(column: Column, dtype: T.DataType, other: T.DataType, encoding: Encoding) -> Column:
     if is_text(dtype) or isinstance(dtype, T.NullType):
         return column
     if isinstance(dtype, T.NumericType):
-        return column.cast("string") if encoding == "number" else _comparable_number(column, dtype, other)
+        return _comparable_number(column, dtype, other) if encoding == "any" else column.cast("string")
     if isinstance(dtype, T.DateType | T.TimestampType | T.TimestampNTZType):
-        if isinstance(dtype, T.TimestampType) or isinstance(other, T.TimestampType):
-            return F.unix_micros(column.cast("timestamp")).cast("string")
-        since = (
-            f"timestampdiff(MICROSECOND, TIMESTAMP_NTZ '1970-01-01 00:00:00', CAST({name} AS TIMESTAMP_NTZ))"
-        )
-        return F.expr(since).cast("string")
+        return count_micros(column, dtype).cast("string")
     if isinstance(dtype, T.BinaryType):
         return F.hex(column)
-    if isinstance(dtype, T.ArrayType | T.StructType):
+    if isinstance(dtype, T.ArrayType | T.StructType) and sortable(dtype, collated=True):
         return F.to_json(
             column, {"timeZone": "UTC", "timestampFormat": _MICROS, "timestampNTZFormat": _MICROS}
         )
-    return column.cast("string")
+    return cast_to_text(column, dtype)
 
 
 _MICROS = "yyyy-MM-dd HH:mm:ss.SSSSSS"
+
+
+def count_micros(column: Column, dtype: T.DataType) -> Column:
+    """Microseconds since 1970, with values that have no zone taken as UTC.
+
+    Spark's casts to a timestamp and its `timestampdiff` would take those through the session's zone.
+    """
+    if isinstance(dtype, T.TimestampType):
+        return F.unix_micros(column)
+    minutes = F.unix_date(column.cast("date")).cast("long") * 1440
+    if isinstance(dtype, T.DateType):
+        return minutes * 60_000_000
+    minutes += F.hour(column) * 60 + F.minute(column)
+    return minutes * 60_000_000 + (F.extract(F.lit("SECOND"), column) * 1_000_000).cast("long")
 
 
 def _comparable_number(column: Column, dtype: T.DataType, other: T.DataType) -> Column:

@@ -11,10 +11,10 @@ import pyarrow as pa
 from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
-from fuzzyspark.spark.graph import frozen, whole_components
+from fuzzyspark.spark.graph import whole_components
 from fuzzyspark.spark.matching import Matching
 from fuzzyspark.spark.selection import best_first, confidence_against, numbered
-from fuzzyspark.spark.sides import merge_join
+from fuzzyspark.spark.sides import frozen, merge_join
 from fuzzyspark.spec.options import JoinOptions
 
 _EDGE_BYTES = 250

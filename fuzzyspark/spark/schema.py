@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping
 
-from pyspark.sql import DataFrame
+from pyspark.sql import Column, DataFrame
+from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
 from fuzzyspark.core.plan import Plan
@@ -15,8 +16,9 @@ _TEXT = (T.StringType, T.CharType, T.VarcharType)
 _TIMES = (T.DateType, T.TimestampType, T.TimestampNTZType)
 _NEEDS = {
     "text": (_TEXT, 'text: cast it with .cast("string"), or compare it with Exact, Number or Date'),
-    "number": ((T.NumericType,), 'a number: cast it with .cast("double")'),
-    "time": (_TIMES, "a date or timestamp: convert it with to_date or to_timestamp"),
+    "number": ((T.NumericType, *_TEXT), 'a number or text: cast it with .cast("double")'),
+    "degrees": ((T.NumericType, *_TEXT), 'a number or text: cast it with .cast("double")'),
+    "time": (_TIMES + _TEXT, "a date, a timestamp or text: convert it with to_date or to_timestamp"),
 }
 
 
@@ -37,9 +39,9 @@ def type_of(schema: T.StructType, name: str, side: Side) -> T.DataType:
 
 def check_frame(frame: object, argument: str) -> None:
     if not hasattr(frame, "sparkSession"):
-        raise ConfigError(
-            f"{argument} must be a Spark DataFrame, not {type(frame).__name__}: see spark.createDataFrame"
-        )
+        kind = f"{type(frame).__module__.partition('.')[0]} {type(frame).__name__}".removeprefix("builtins ")
+        fix = "its to_spark()" if hasattr(frame, "to_spark") else "spark.createDataFrame"
+        raise ConfigError(f"{argument} is a {kind}, but must be a Spark DataFrame: convert it with {fix}")
     if getattr(frame, "isStreaming", False):
         raise ConfigError(f"{argument} is a stream: match each of its batches, inside foreachBatch")
 
@@ -89,14 +91,15 @@ def _input_problems(column: Input, schemas: Mapping[Side, T.StructType]) -> Iter
             yield f"{side} column {name!r} is {dtype.simpleString()}, which has no equality: use a part"
         elif not isinstance(dtype, T.NullType):
             types.append(dtype)
-    if len(types) == 2 and _family(types[0]) != _family(types[1]):
+    if column.encoding == "any" and len(set(map(family, types))) > 1:
         yield (
             f"left column {column.left!r} is {types[0].simpleString()} and right column {column.right!r} is "
             f"{types[1].simpleString()}: cast one of them, so that their values can be equal"
         )
 
 
-def _family(dtype: T.DataType) -> str:
+def family(dtype: T.DataType) -> str:
+    """One of "text", "number", "time", or else the type's own name."""
     known = (name for name, (accepted, _) in _NEEDS.items() if isinstance(dtype, accepted))
     return next(known, dtype.simpleString())
 
@@ -116,6 +119,31 @@ def sortable(dtype: T.DataType, *, collated: bool = False) -> bool:
     return isinstance(
         dtype, (T.NumericType, T.BooleanType, T.BinaryType, T.DayTimeIntervalType, T.NullType, *_TIMES)
     )
+
+
+def make_sortable(column: Column, dtype: T.DataType) -> Column:
+    """Values that Spark can order, and that are equal only where the column's values are alike."""
+    if sortable(dtype):
+        return column
+    if isinstance(dtype, T.MapType):
+        entry = T.StructType().add("key", dtype.keyType).add("value", dtype.valueType)
+        return make_sortable(F.map_entries(column), T.ArrayType(entry))
+    if isinstance(dtype, T.ArrayType):
+        return F.transform(column, lambda element: make_sortable(element, dtype.elementType))
+    if isinstance(dtype, T.StructType):
+        parts = (make_sortable(column[each.name], each.dataType).alias(each.name) for each in dtype)
+        return F.when(column.isNotNull(), F.struct(*parts))
+    if dtype.typeName() in ("geometry", "geography"):
+        return F.concat_ws(
+            ";", F.call_function("st_srid", column), F.hex(F.call_function("st_asbinary", column))
+        )
+    return column.cast("string").cast("binary")
+
+
+def cast_to_text(column: Column, dtype: T.DataType) -> Column:
+    """Spark has no text for a spatial value, which becomes its SRID and its WKB in hexadecimal."""
+    spatial = re.search(r"geo(metry|graphy)\(", dtype.simpleString())
+    return (make_sortable(column, dtype) if spatial else column).cast("string")
 
 
 def renamed(frame: DataFrame, side: Side) -> DataFrame:

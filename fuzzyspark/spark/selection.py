@@ -5,6 +5,7 @@ from pyspark.sql import functions as F
 
 from fuzzyspark.core.confidence import confidence
 from fuzzyspark.spark.matching import Matching
+from fuzzyspark.spark.schema import cast_to_text
 from fuzzyspark.spark.sides import Source, merge_join
 from fuzzyspark.spec.lists import Preference
 from fuzzyspark.spec.options import JoinOptions
@@ -59,8 +60,9 @@ def concatenated(matching: Matching, matches: DataFrame, options: JoinOptions) -
     order = Window.partitionBy("left_key").orderBy(*best_first(right, options.prefer), "right_copy")
     matches = matches.withColumn("place", F.row_number().over(order))
     joined = []
-    for name in right.aliases:
-        values = F.sort_array(F.collect_list(F.struct("place", F.col(name).cast("string").alias("value"))))
+    for name, field in zip(right.aliases, right.schema, strict=True):
+        text = cast_to_text(F.col(name), field.dataType)
+        values = F.sort_array(F.collect_list(F.struct("place", text.alias("value"))))
         joined.append(F.array_join(values["value"], options.concat or "", "").alias(name))
     others = [name for name in matches.columns if name not in ("left_key", *right.aliases)]
     return matches.groupBy("left_key").agg(*joined, *(F.min_by(name, "place").alias(name) for name in others))

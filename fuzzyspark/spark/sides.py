@@ -1,16 +1,19 @@
 """One table of a join: its rows with their keys, and its distinct keys."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
 from fuzzyspark.core.plan import Plan
+from fuzzyspark.errors import ConfigError
 from fuzzyspark.spark import keys
-from fuzzyspark.spark.schema import alias, position, renamed, sortable, type_of
-from fuzzyspark.spec.base import Side
+from fuzzyspark.spark.internals import reuses_shuffle
+from fuzzyspark.spark.parsing import parse_column
+from fuzzyspark.spark.schema import alias, is_text, make_sortable, position, renamed, type_of
+from fuzzyspark.spec.base import Input, Side
 from fuzzyspark.spec.lists import Preference
 
 
@@ -29,17 +32,24 @@ class Source:
         schema = schemas[side]
         other: Side = "right" if side == "left" else "left"
 
-        def field(name: str, against: T.DataType | None, encoding: keys.Encoding) -> Column:
-            n = position(schema.names, name, side)
-            return keys.field(alias(side, n), schema[n].dataType, against or schema[n].dataType, encoding)
+        rows = renamed(frame, side)
 
-        fields = [
-            field(getattr(each, side), type_of(schemas[other], getattr(each, other), other), each.encoding)
-            for each in plan.inputs
-        ]
+        def field(pair: Input) -> Column:
+            name = getattr(pair, side)
+            n = position(schema.names, name, side)
+            column, dtype = F.col(alias(side, n)), schema[n].dataType
+            if is_text(dtype) and pair.encoding not in ("text", "any"):
+                setting = pair.spellings[side == "right"]
+                column = parse_column(rows, column, f"the {side} column {name!r}", pair.encoding, setting)
+            return keys.field(
+                column, dtype, type_of(schemas[other], getattr(pair, other), other), pair.encoding
+            )
+
+        fields = list(map(field, plan.inputs))
         if side == "right" and plan.top and plan.top.per is not None:
-            fields.append(field(plan.top.per, None, "any"))
-        return cls(side, renamed(frame, side), schema, tuple(fields))
+            n = position(schema.names, plan.top.per, side)
+            fields.append(keys.field(F.col(alias(side, n)), schema[n].dataType, schema[n].dataType, "any"))
+        return cls(side, rows, schema, tuple(fields))
 
     @property
     def key_name(self) -> str:
@@ -67,9 +77,17 @@ class Source:
     def content_order(self) -> list[Column]:
         """A fixed order in which only rows that are alike in every column tie."""
         return [
-            F.col(name) if sortable(field.dataType) else F.col(name).cast("string").cast("binary")
+            make_sortable(F.col(name), field.dataType)
             for name, field in zip(self.aliases, self.schema, strict=True)
         ]
+
+    def pin(self) -> "Source":
+        """The table, with a copy of its rows if Spark would not share the shuffle of `read_once`."""
+        if reuses_shuffle(self.read_once(2)):
+            return self
+        return replace(
+            self, frame=frozen(self.frame, f"the {self.side} table, which Spark would read twice,")
+        )
 
     def read_once(self, partitions: int, **extra: Column) -> DataFrame:
         """The rows with their key, behind one shuffle that every later use shares.
@@ -90,6 +108,17 @@ def shuffled_once(rows: DataFrame, partitions: int, key: str) -> DataFrame:
     """
     always = f"spark_partition_id() >= 0 OR length(CAST(struct({', '.join(rows.columns)}) AS STRING)) < 0"
     return rows.repartition(partitions, key).where(always)
+
+
+def frozen(frame: DataFrame, user: str = 'fuzzy_group or keep="one_to_one"') -> DataFrame:
+    """The rows, computed now and kept on the executors, so that every later query sees the same ones."""
+    try:
+        return frame.localCheckpoint()
+    except NotImplementedError:
+        raise ConfigError(
+            f"{user} needs DataFrame.localCheckpoint, which this session lacks: "
+            "use a classic session, or Spark Connect 4.0 or newer"
+        ) from None
 
 
 def merge_join(left: DataFrame, right: DataFrame, on: str | list[str] | Column, how: str) -> DataFrame:

@@ -117,8 +117,8 @@ def _limits(plan: Plan, source: Source) -> list[_Limit]:
         )
         limits.append(_Limit(characters, MAX_CHARACTERS, message))
     for geo in (each for each in plan.conditions if isinstance(each, Geo)):
-        name = geo.columns(side)[0]
-        degrees = F.nanvl(F.abs(source.column(name).cast("double")), F.lit(0.0))
+        name, latitude = geo.columns(side)[0], source.fields[plan.inputs.index(geo.inputs[0])]
+        degrees = F.nanvl(F.abs(F.nullif(latitude.cast("string"), F.lit("")).cast("double")), F.lit(0.0))
         message = f"{side} column {name!r} has a latitude beyond 90 degrees: Geo takes (latitude, longitude)"
         limits.append(_Limit(degrees, 90, message))
     return limits

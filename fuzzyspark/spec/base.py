@@ -15,10 +15,11 @@ from fuzzyspark.text.texts import Texts
 Side = Literal["left", "right"]
 SIDES: tuple[Side, Side] = ("left", "right")
 
-Encoding = Literal["text", "number", "time", "any"]
+Encoding = Literal["text", "number", "degrees", "time", "any"]
 """How a column's values reach a tile. All arrive as strings, with "" for null.
 
-text: as it is. number: in decimal. time: microseconds since 1970. any: equal strings for equal values.
+text: as it is. number, degrees: in decimal. time: microseconds since 1970.
+any: equal strings for equal values.
 """
 
 
@@ -49,6 +50,8 @@ class Input(NamedTuple):
     encoding: Encoding
     left: str
     right: str
+    spellings: tuple[str | None, str | None] = (None, None)
+    """How each side writes numbers or dates as text, where the user has said so."""
 
 
 class Values(NamedTuple):
@@ -98,6 +101,10 @@ class Condition(OnColumns):
     @model_validator(mode="after")
     def _named_after_its_column(self) -> Self:
         self.__dict__["name"] = self.name or self.columns("left")[0]
+        return self
+
+    def set_spelling(self, side: Side, settings: Mapping[str, str | None]) -> Self:
+        """A copy that reads one side's text by these settings, `decimal` and `date_format`."""
         return self
 
     @property

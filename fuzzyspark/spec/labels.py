@@ -6,7 +6,7 @@ A pair is known by its compared values, one for each column of each condition.
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from datetime import UTC, datetime, timedelta
+from datetime import datetime
 from decimal import Decimal
 from os import PathLike
 from typing import Any, NamedTuple
@@ -14,18 +14,18 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from fuzzyspark.errors import ConfigError
-from fuzzyspark.spec.base import SIDES, Condition, Encoding, Input, Side
+from fuzzyspark.spec.base import SIDES, Condition, Input, Side
 from fuzzyspark.spec.label_files import Grid, read_grids
+from fuzzyspark.text.spellings import write_micros
 
 DECISION = "match"
-EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _DECISION_HEADINGS = (DECISION, "is match", "decision", "label")
 _DECISIONS = {
     **dict.fromkeys(("yes", "y", "true", "1", "1.0", "accept", "accepted", "match"), True),
     **dict.fromkeys(("no", "n", "false", "0", "0.0", "reject", "rejected", "no match"), False),
     **dict.fromkeys(("", "?", "unsure")),
 }
-_FRACTION = re.compile(r"-?\d+(\.\d+([eE][-+]?\d{1,3})?|[eE][-+]\d{1,3})")
+_NUMBER = re.compile(r"[-+]?\d*\.?\d+([eE][-+]?\d{1,3})?")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _MOST_LABELS = 1_000_000
 
@@ -54,20 +54,17 @@ def heading(side: Side, column: str) -> str:
     return f"{side}: {column}"
 
 
-def spelt(value: Any, encoding: Encoding) -> str:
+def spelt(value: Any, encoding: str) -> str:
     """One spelling of a value, whether it comes from a key, a sheet or Python. Text stays as it is."""
     if value is None or pd.isna(value) is True:
         return ""
     text = str(value).lower() if isinstance(value, bool) else str(value)
-    if encoding == "text":
-        return text
-    if _FRACTION.fullmatch(text):
-        whole, _, fraction = f"{Decimal(text):f}".partition(".")
+    if encoding in ("number", "degrees") and _NUMBER.fullmatch(text):
+        whole, _, fraction = f"{Decimal(text) or 0:f}".partition(".")
         return f"{whole}.{fraction.rstrip('0')}".removesuffix(".")
-    if _DATE.match(text):
+    if encoding == "time" and _DATE.match(text):
         with suppress(ValueError):
-            time = datetime.fromisoformat(text)
-            return str((time.replace(tzinfo=time.tzinfo or UTC) - EPOCH) // timedelta(microseconds=1))
+            return write_micros(datetime.fromisoformat(text))
     return text
 
 

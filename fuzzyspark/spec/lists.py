@@ -25,6 +25,8 @@ class Preference(Model):
 
     column: str
     direction: Literal["asc", "desc"] = "asc"
+    as_text: bool = False
+    """Whether the job sorts a CSV column as text, whatever it holds."""
 
 
 def _listed(value: object) -> object:

@@ -1,14 +1,14 @@
 """Gates that hold when two numbers, times or places are close enough."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from decimal import Context, Decimal, localcontext
-from typing import Any, Literal, NamedTuple, Self
+from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self, TypeVar
 
 import numpy as np
 import pyarrow as pa
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
-from fuzzyspark.spec.base import Condition, Outcome, Side, Values, rounded
+from fuzzyspark.spec.base import SIDES, Condition, Input, Outcome, Side, Values, rounded
 from fuzzyspark.text.codes import Codes
 from fuzzyspark.text.rarity import Rarity
 from fuzzyspark.text.texts import Texts
@@ -23,7 +23,31 @@ class Numbers(NamedTuple):
     values: np.ndarray
 
 
-class Number(Condition):
+_Setting = TypeVar("_Setting")
+ForEachSide = Annotated[
+    tuple[_Setting | None, _Setting | None],
+    BeforeValidator(lambda value: value if isinstance(value, list | tuple) else (value, value)),
+]
+"""One setting for both sides, or a pair of them."""
+
+
+class Nearness(Condition):
+    """Takes typed columns, and text in any spelling that `text.spellings` reads."""
+
+    spelling: ClassVar[str] = "decimal"
+    """The option that settles an ambiguous spelling."""
+
+    @property
+    def inputs(self) -> tuple[Input, ...]:
+        return tuple(each._replace(spellings=getattr(self, self.spelling)) for each in super().inputs)
+
+    def set_spelling(self, side: Side, settings: Mapping[str, str | None]) -> Self:
+        chosen = dict(zip(SIDES, getattr(self, self.spelling), strict=True))
+        chosen[side] = chosen[side] or settings[self.spelling]
+        return self.replace(**{self.spelling: tuple(chosen.values())})
+
+
+class Number(Nearness):
     """Holds when two numbers differ by at most `within`, or by `within_percent` of the larger magnitude.
 
     With `relative_to`, the percentage is of that side's magnitude. Numbers count as written in decimal,
@@ -35,6 +59,7 @@ class Number(Condition):
     within: float | None = Field(None, ge=0)
     within_percent: float | None = Field(None, ge=0)
     relative_to: Side | None = None
+    decimal: ForEachSide[Literal[".", ","]] = (None, None)
 
     @model_validator(mode="after")
     def _one_limit(self) -> Self:
@@ -86,12 +111,14 @@ class Number(Condition):
         return _cells([magnitudes], values.present, 1e-9 - np.log1p(-(self.within_percent or 0) / 100), side)
 
 
-class Date(Condition):
+class Date(Nearness):
     """Holds when two dates or timestamps are at most `within_days` days of 24 hours apart."""
 
     kind: Literal["date"] = "date"
     encoding = "time"
+    spelling = "date_format"
     within_days: float = Field(ge=0)
+    date_format: ForEachSide[Annotated[str, Field(pattern="%")]] = (None, None)
 
     def prepare(self, columns: Sequence[Texts], rarity: Rarity | None) -> Values:
         return Values(columns[0].lengths > 0, _parsed(columns[0], pa.int64(), 0))
@@ -109,14 +136,15 @@ class Date(Condition):
         return _cells([values.data / MICROS_PER_DAY], values.present, self.within_days + 1e-6, side)
 
 
-class Geo(Condition):
+class Geo(Nearness):
     """Holds when two points are at most `within_km` apart on the globe. Columns are (latitude, longitude)."""
 
     kind: Literal["geo"] = "geo"
-    encoding = "number"
+    encoding = "degrees"
     left: tuple[str, str]  # type: ignore[assignment]
     right: tuple[str, str]  # type: ignore[assignment]
     within_km: float = Field(ge=0)
+    decimal: ForEachSide[Literal[".", ","]] = (None, None)
 
     def prepare(self, columns: Sequence[Texts], rarity: Rarity | None) -> Values:
         """Points on the unit sphere, which has no edge at the poles or the date line."""

@@ -281,3 +281,20 @@ def test_format_version_1_still_opens(spark):
     )
     found = fs.fuzzy_join(batch, index).select("name", "id", "similarity")
     assert rows(found) == Counter([("ACME", 1, 1.0)])
+
+
+def test_a_null_identifies_no_row(spark, frame, path):
+    new = [(9, "Nowhere", None)]
+    nameless = spark.createDataFrame([(None,)], "name string")
+    index = fs.load_index(spark, path).update(frame(new), key="the.city", delete=nameless)
+    assert rows(index.rows) == Counter(REFERENCE + new)
+
+
+def test_a_collated_column(spark, frame, tmp_path):
+    if spark.version < "4":
+        pytest.skip("collations came with Spark 4")
+    table = frame(REFERENCE[:1]).withColumn("name", F.expr("collate(name, 'UTF8_LCASE')"))
+    fs.build_index(table, "name", tmp_path).update(frame([(9, "ACME PTY LTD", None)]))
+    found = fs.fuzzy_join(table, fs.load_index(spark, tmp_path))
+    assert dict(found.dtypes)["name_right"] == "string collate UTF8_LCASE"
+    assert sorted(row.name_right for row in found.collect()) == ["ACME PTY LTD", "Acme Pty Ltd"]

@@ -8,7 +8,7 @@ import fuzzyspark as fs
 
 COLUMNS = {
     "a": st.text("abc ", max_size=7),
-    "b": st.text("aB1 2", max_size=6),
+    "b": st.text("aB1 2-.0", max_size=6),
     "c": st.sampled_from(["Smith", "Smyth", "Schmidt", "Catz", "Katz", "北方", "Jo Smith", " "]),
     "e": st.sampled_from(["x", "X", "y", ""]),
     "n": st.sampled_from(

@@ -1,10 +1,13 @@
 """For every metric, the search and the scores equal brute force."""
 
+from types import SimpleNamespace
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 import fuzzyspark as fs
+from fuzzyspark.metrics import edits
 from fuzzyspark.metrics.registry import METRICS
 from tests.core.harness import check, families, rows
 from tests.oracle.metrics import EDITS, scorer
@@ -20,7 +23,7 @@ VARIANTS = [
 ]
 ALL = [pytest.param(metric, id=str(metric)) for metric in (*NAMED, *VARIANTS)]
 
-texts = st.sampled_from(["ab", "abc ", "a b\t", "aé😀北\0 ", "abcdefgh  "]).flatmap(
+texts = st.sampled_from(["ab", "abc ", "a b\t", "aé😀北\0 ", "abcdefgh  ", "a12  "]).flatmap(
     lambda alphabet: st.tuples(*[st.lists(st.text(alphabet, max_size=14), max_size=14)] * 2)
 )
 limits = st.sampled_from([0, 1e-9, 0.2, 1 / 3, 0.5, 0.6, 0.75, 0.8, 0.855, 0.9, 0.95, 1])
@@ -87,3 +90,20 @@ def test_ten_thousand_characters():
 def test_overlapping_searches_report_each_pair_once_in_small_batches(metric):
     left, right = families(4, 60, (9,), "abc ")
     assert check(rows(left), rows(right), {"held": 30}, on=text(metric), threshold=0.6) > 200
+
+
+@given(
+    st.integers(0, 10**6), st.sampled_from(["ab", "abc", "abcdef😀"]), st.sampled_from([3, 9, 64, 65, 200])
+)
+def test_the_damerau_kernel_for_long_values_equals_rapidfuzz(seed, alphabet, length):
+    left, right = families(seed, 12, (length, length + 1), alphabet, roots=2)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(edits, "_MOST_CELLS", 0)
+        assert check(rows(left), rows(right), on=text("damerau_levenshtein"), threshold=0) > 0
+
+
+def test_damerau_on_the_longest_values_leaves_rapidfuzz_out(monkeypatch):
+    start = "abcdefghij" * 4999
+    monkeypatch.setattr(edits.DamerauLevenshtein, "scorer", SimpleNamespace(distance=None))
+    found = fs.explain_pair(f"ca{start}xy", f"abc{start}yx", text("damerau_levenshtein", max_distance=9))
+    assert found.conditions[0].distance == 3

@@ -1,5 +1,4 @@
 import gzip
-from datetime import date
 from pathlib import Path
 
 import pytest
@@ -9,7 +8,6 @@ from fuzzyspark.job.failures import known_cause
 from fuzzyspark.job.read import text_tables
 from fuzzyspark.job.read.source_config import Source
 from fuzzyspark.job.read.sources import read_source
-from fuzzyspark.job.read.typed import parsed
 from tests.job.test_csv_text import NAMES, ROWS, saved
 from tests.job.test_xlsx import TABLE, workbook
 
@@ -90,28 +88,3 @@ def test_a_mistake_is_one_line(run, files, keys, kind, message):
         read_source(run, "left", Source(**keys), ["city"])
     assert "\n" not in str(caught.value)
     assert "secret" not in str(caught.value)
-
-
-def typed(spark, kind, values, **keys):
-    frame = spark.createDataFrame([(value,) for value in values], "x string").coalesce(1)
-    return [row[0] for row in frame.select(parsed(frame, "x", kind, Source(path="f.csv", **keys))).collect()]
-
-
-def test_one_value_settles_the_spelling_of_its_column(spark):
-    assert typed(spark, "number", ["1.234", "2,5", " ", None]) == [1234, 2.5, None, None]
-    assert typed(spark, "date", ["01/02/2024", "01/13/2024"]) == [date(2024, 1, 2), date(2024, 1, 13)]
-    assert typed(spark, "geo", ["48.856"]) == [48.856]
-
-
-@pytest.mark.parametrize(
-    ("kind", "values", "message"),
-    [
-        ("number", ["1.234", "5"], r"ambiguous, with numbers like '9\.999'; set decimal"),
-        ("number", ["1.5", "2,5"], "mixes numbers"),
-        ("number", ["1.5", "12 kg"], "not numbers, shaped like '99 xx'"),
-        ("date", ["01/02/2024"], "ambiguous.*set date_format"),
-    ],
-)
-def test_a_doubtful_column_is_refused(spark, kind, values, message):
-    with pytest.raises(DataError, match=message):
-        typed(spark, kind, values)

@@ -18,8 +18,17 @@ RATIOS = {
     "token_set": fuzz.token_set_ratio,
     "partial": fuzz.partial_ratio,
     "wratio": fuzz.WRatio,
-    "any_order": lambda a, b: max(fuzz.ratio(a, b), fuzz.token_sort_ratio(a, b)),
+    "any_order": lambda a, b: max(fuzz.ratio(a, b), fuzz.ratio(sorted_words(a), sorted_words(b))),
 }
+
+
+def sorted_words(text):
+    """Sorted, but the nth word with a digit is the nth such word as written."""
+    words = sorted(text.split())
+    places = [at for at, word in enumerate(words) if any(map(str.isdecimal, word))]
+    for at, number in zip(places, [w for w in text.split() if any(map(str.isdecimal, w))], strict=True):
+        words[at] = number
+    return " ".join(words)
 
 
 def grams(text, q):

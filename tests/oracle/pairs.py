@@ -48,7 +48,13 @@ def near(gap, limit):
 
 
 def numbers(text):
-    return set(re.findall(r"0*(\d+(?:\.\d+)*(?:[a-z](?![a-z]))?)", text.lower()))
+    """A minus or a point that starts a word belongs to its number."""
+    text, found = text.lower(), set()
+    for number in re.finditer(r"\d+(\.\d+)*([a-z](?![a-z]))?", text):
+        before, sign = f"  {text}"[number.start() : number.start() + 2]
+        signed = sign in "-." and not (before.isalnum() or before == "_")
+        found.add(sign * signed + re.sub(r"^0+(?=\d)", "", number[0]))
+    return found
 
 
 def judge_text(text, score, a, b):
@@ -65,6 +71,13 @@ def judge_text(text, score, a, b):
     return holds, similarity, edits
 
 
+def instant(value):
+    """A value without a zone is in UTC."""
+    if not isinstance(value, datetime.datetime):
+        value = datetime.datetime.combine(value, datetime.time())
+    return value if value.tzinfo else value.replace(tzinfo=datetime.UTC)
+
+
 def judge_gate(gate, a, b):
     if gate.kind in ("exact", "different"):
         return (a == b) == (gate.kind == "exact"), 1.0, None
@@ -72,7 +85,7 @@ def judge_gate(gate, a, b):
         ours, theirs = phonetic_codes([a, b], gate.code, gate.length)
         return bool(set(ours) & set(theirs)), 1.0, None
     if gate.kind == "date":
-        return near(abs(a - b), datetime.timedelta(days=gate.within_days))
+        return near(abs(instant(a) - instant(b)), datetime.timedelta(days=gate.within_days))
     if gate.kind == "geo":
         (lat_a, lon_a), (lat_b, lon_b) = (map(math.radians, point) for point in (a, b))
         h = (

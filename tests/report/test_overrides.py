@@ -88,3 +88,18 @@ def test_overrides_and_reports_on_a_stored_index(table, tmp_path):
     assert sorted(row[:2] for row in rows) == [("Bern", "Berne"), ("Wien", "Vienna")]
     assert fs.estimate(left, index, overrides=OVERRIDES).matches == 2
     assert fs.tune(left, index, overrides=OVERRIDES).curve.output_rows[0.9] == 1
+
+
+def test_an_override_tells_strings_apart_that_would_be_one_number_or_date(spark):
+    versions = ["1.10", "1.1", "2024-01-01", "2024-01-01 00:00"]
+    table = spark.createDataFrame(
+        [("tool", each, 1.1) for each in versions], "name string, v string, n double"
+    )
+    on = [fs.Text("name"), fs.Exact("v"), fs.Exact("n")]
+    rejected = [(("tool", each, "1.10"), ("tool", each, 1.1), False) for each in versions[::2]]
+    assert (
+        sorted(row.v for row in fs.fuzzy_join(table, table, on, overrides=rejected).collect())
+        == versions[1::2]
+    )
+    rows = [("tool", each, 1.1) for each in versions]
+    assert [fs.explain_pair(row, row, on, overrides=rejected).matched for row in rows] == [False, True] * 2

@@ -4,6 +4,7 @@ import re
 import uuid
 from decimal import Decimal
 
+import pandas as pd
 import pytest
 from pyspark.sql import functions as F
 
@@ -128,3 +129,22 @@ def test_copies_of_a_name_reach_the_tile_once(spark):
     assert Matching.of(*checked(many, one, JoinOptions(on="name"))).pairs().count() == 1
     assert fs.fuzzy_join(many, one, "name").count() == 100_000
     assert fs.fuzzy_join(one, many, "name", keep="best").select("id", "confidence").collect() == [(0, 0.5)]
+
+
+def test_spatial_values_settle_ties_and_can_be_joined_as_text(spark):
+    if not spark.catalog.functionExists("st_geomfromwkb"):
+        pytest.skip("this Spark has no spatial types")
+    point = "st_geomfromwkb(unhex(concat('0101000000', repeat('0', 31), id)))"
+    right = spark.range(3).selectExpr(
+        "'anna' AS name", f"map('k', array({point})) AS m", f"{point} AS g", "id"
+    )
+    left = names(spark, "anna")
+    best = fs.fuzzy_join(left, right.orderBy(F.desc("id")), "name", keep="best")
+    assert best.select("id").collect() == [(0,)]
+    joined = fs.fuzzy_join(left, right, "name", keep="best", keep_per="g", concat="|").first()
+    assert joined.g == "|".join(f"0;0101000000{n:032}" for n in range(3))
+
+
+def test_another_library_s_frame_is_named():
+    with pytest.raises(fs.ConfigError, match=r"left is a pandas DataFrame, .* spark.createDataFrame"):
+        fs.fuzzy_join(pd.DataFrame(), pd.DataFrame(), "name")

@@ -1,6 +1,13 @@
+from datetime import datetime
+
 import pytest
 
-from fuzzyspark.job.read.spellings import date_readings, number_readings, tidy
+from fuzzyspark.text.spellings import list_readings, trim
+from tests.oracle.pairs import instant
+
+
+def micros(iso):
+    return iso and str(round(instant(datetime.fromisoformat(iso)).timestamp() * 10**6))
 
 
 @pytest.mark.parametrize(
@@ -27,7 +34,7 @@ from fuzzyspark.job.read.spellings import date_readings, number_readings, tidy
     ],
 )
 def test_numbers(text, with_point, with_comma):
-    results = [reading(tidy(text)) for reading in number_readings(None).values()]
+    results = [reading(trim(text)) for reading in list_readings("number", None).values()]
     assert [result and float(result) for result in results] == [with_point, with_comma]
 
 
@@ -66,13 +73,16 @@ def test_numbers(text, with_point, with_comma):
     ],
 )
 def test_dates(text, day_first, month_first):
-    assert [reading(text) for reading in date_readings(None).values()] == [day_first, month_first]
+    assert [reading(text) for reading in list_readings("time", None).values()] == [
+        micros(day_first),
+        micros(month_first),
+    ]
 
 
 def test_a_given_date_format_is_the_only_reading():
-    [reading] = date_readings("%d/%m/%y").values()
-    assert (reading("01/02/24"), reading("2024-02-01")) == ("2024-02-01", None)
+    [reading] = list_readings("time", "%d/%m/%y").values()
+    assert (reading("01/02/24"), reading("2024-02-01")) == (micros("2024-02-01"), None)
 
 
 def test_blanks_and_markers_are_missing():
-    assert {tidy(value) for value in [None, "", " ", "N/A", "NaN", "NULL"]} == {None}
+    assert {trim(value) for value in [None, "", " ", "N/A", "NaN", "NULL"]} == {None}

@@ -1,0 +1,74 @@
+"""Reading a text column as numbers or dates, by the one spelling that fits all of its values."""
+
+import re
+from collections.abc import Callable, Mapping
+
+import pandas as pd
+from pyspark.sql import Column, DataFrame
+from pyspark.sql import functions as F
+
+from fuzzyspark.errors import DataError
+from fuzzyspark.text.spellings import Reading, choose_reading, list_readings, mask_value, trim, try_readings
+
+_MONTH = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
+# An amount with a sign, a currency or a unit, or a date in a spelling that no reading takes.
+_QUANTITY = re.compile(
+    rf"([A-Z]{{3}} |[A-Z]{{1,2}}\$)?\W*\d[\d\W]*[^\W\d]*\W*|(?i:[\d\W]*({_MONTH})[a-z]*\W*\d[\d\W]*([ap]m)?)"
+)
+_SORTS_AS_TEXT = re.compile(r"(?!9{1,2}[-/.]9{1,2}[-/.]|99/)(xxx )?[^x(-][^x]*")
+"""Shapes that start with their most significant digit, so that values of one shape sort rightly as text."""
+_QUANTITY_SHARE = 0.1
+
+
+def parse_column(frame: DataFrame, column: Column, name: str, encoding: str, setting: str | None) -> Column:
+    """The values as a `Reading` gives them. Runs a query to choose the reading. `name` is for errors."""
+    readings = list_readings(encoding, setting)
+    return _read(column, choose_reading(readings, _survey_spellings(frame, column, readings), name), name)
+
+
+def parse_order(
+    frame: DataFrame, column: Column, name: str, decimal: str | None, date_format: str | None
+) -> Column:
+    """What to sort a text column by: its numbers, its dates, or else the text. As text, 9 would beat 10."""
+    for encoding, setting in (("number", decimal), ("time", date_format)):
+        readings = list_readings(encoding, setting)
+        if "" not in (shapes := _survey_spellings(frame, column, readings)):
+            number = _read(column, choose_reading(readings, shapes, name), name)
+            # The decimal keeps the digits of long account numbers, which a double would lose.
+            whole = F.when(number.rlike(r"^-?\d{1,38}$"), number.cast("decimal(38, 0)"))
+            return F.when(number.isNotNull(), F.struct(number.cast("double").alias("a"), whole.alias("b")))
+    shape = _map_values(F.col("value"), lambda text: mask_value(text) if _QUANTITY.fullmatch(text) else "")
+    found = frame.select(column.alias("value")).distinct().groupBy(shape.alias("shape")).count().dropna()
+    counts = {row[0]: row[1] for row in found.orderBy(F.desc("count"), "shape").take(1000)}
+    others, example = counts.pop("", 0), next(iter(counts), "")
+    uniform = not others and len(counts) == 1 and _SORTS_AS_TEXT.fullmatch(example)
+    if not uniform and sum(counts.values()) > _QUANTITY_SHARE * others:
+        cause = "beside other text" if others else "in a spelling that cannot be read"
+        raise DataError(
+            f"{name} holds numbers or dates, shaped like {example!r}, {cause}, so its order is unclear. "
+            "Clean it in select, or set date_format; to sort it as text, give prefer as_text = true"
+        )
+    return column
+
+
+def _survey_spellings(frame: DataFrame, column: Column, readings: Mapping[str, Reading]) -> dict[str, str]:
+    verdicts = frame.select(_map_values(column, lambda text: try_readings(text, readings)).alias("verdict"))
+    examples = verdicts.dropna().groupBy(F.substring_index("verdict", ":", 1)).agg(F.min("verdict"))
+    return dict(row[1].split(":", 1) for row in examples.collect())
+
+
+def _read(column: Column, reading: Reading, name: str) -> Column:
+    def read(text: str) -> str:
+        if (value := reading(text)) is None:
+            raise DataError(f"{name} has gained a value in another spelling since the call: run it again")
+        return value
+
+    return _map_values(column, read)
+
+
+def _map_values(column: Column, function: Callable[[str], str]) -> Column:
+    def apply(values: pd.Series) -> pd.Series:
+        results = {value: function(text) for value in set(values) if (text := trim(value))}
+        return pd.Series([results.get(value) for value in values], dtype=object)
+
+    return F.pandas_udf(apply, "string")(column)  # type: ignore[call-overload]
