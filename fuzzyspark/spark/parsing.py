@@ -10,12 +10,12 @@ from pyspark.sql import functions as F
 from fuzzyspark.errors import DataError
 from fuzzyspark.text.spellings import Reading, choose_reading, list_readings, mask_value, trim, try_readings
 
-_MONTH = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
-# An amount with a sign, a currency or a unit, or a date in a spelling that no reading takes.
-_QUANTITY = re.compile(
-    rf"([A-Z]{{3}} |[A-Z]{{1,2}}\$)?\W*\d[\d\W]*[^\W\d]*\W*|(?i:[\d\W]*({_MONTH})[a-z]*\W*\d[\d\W]*([ap]m)?)"
+_AMOUNT = re.compile(r"([A-Z]{3} |[A-Z]{1,2}\$)?\W*\d[\d\W]*[^\W\d]*\W*")
+"""Digits with signs, a currency or a unit."""
+_NAMED_MONTH = re.compile(
+    r"[\d\W]*(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\W*\d[\d\W]*([ap]m)?", re.IGNORECASE
 )
-_SORTS_AS_TEXT = re.compile(r"(?!9{1,2}[-/.]9{1,2}[-/.]|99/)(xxx )?[^x(-][^x]*")
+_SORTS_AS_TEXT = re.compile(r"(?!9{1,2}[-/.]9{1,2}[-/.]|99/)(xxx )?[^xM(-][^xM]*")
 """Shapes that start with their most significant digit, so that values of one shape sort rightly as text."""
 _QUANTITY_SHARE = 0.1
 
@@ -37,7 +37,7 @@ def parse_order(
             # The decimal keeps the digits of long account numbers, which a double would lose.
             whole = F.when(number.rlike(r"^-?\d{1,38}$"), number.cast("decimal(38, 0)"))
             return F.when(number.isNotNull(), F.struct(number.cast("double").alias("a"), whole.alias("b")))
-    shape = _map_values(F.col("value"), lambda text: mask_value(text) if _QUANTITY.fullmatch(text) else "")
+    shape = _map_values(F.col("value"), _mask_quantity)
     found = frame.select(column.alias("value")).distinct().groupBy(shape.alias("shape")).count().dropna()
     counts = {row[0]: row[1] for row in found.orderBy(F.desc("count"), "shape").take(1000)}
     others, example = counts.pop("", 0), next(iter(counts), "")
@@ -49,6 +49,13 @@ def parse_order(
             "Clean it in select, or set date_format; to sort it as text, give prefer as_text = true"
         )
     return column
+
+
+def _mask_quantity(text: str) -> str:
+    """The shape of what looks like a number or a date, and "" for any other text."""
+    if _NAMED_MONTH.fullmatch(text):
+        return mask_value(text).replace("x", "M")
+    return mask_value(text) if _AMOUNT.fullmatch(text) else ""
 
 
 def _survey_spellings(frame: DataFrame, column: Column, readings: Mapping[str, Reading]) -> dict[str, str]:

@@ -82,7 +82,7 @@ def test_prefer_orders_numbers_and_dates_as_such_and_other_text_as_text(spark):
         (["9000", "2100000", *["unknown"] * 50], "beside other text"),
         (["31/12/19", "01/02/24"], "like '99/99/99', in a spelling that cannot be read"),
         (["$10.00", "$9.00"], r"like '\$9.99'"),
-        (["May 24", "Apr 25"], "like 'xxx 99'"),
+        (["May 24", "Apr 25"], "like 'MMM 99'"),
     ],
 )
 def test_prefer_refuses_numbers_and_dates_that_it_would_misorder(spark, values, message):
