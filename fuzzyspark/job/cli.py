@@ -8,20 +8,11 @@ import traceback
 from collections.abc import Sequence
 from importlib import import_module
 
-from fuzzyspark.job.failures import exit_code, known_cause
+from fuzzyspark.job.failures import choose_exit_code, format_crash, known_cause
 from fuzzyspark.job.redaction import Secrets
 
 # The modules in fuzzyspark.job.commands, in the order of the help.
-COMMANDS = [
-    "join",
-    "run",
-    "group",
-    "index",
-    "estimate",
-    "tune",
-    "explain",
-    "pack",
-]
+COMMANDS = ["join", "run", "group", "index", "estimate", "tune", "explain", "pack"]
 
 _EPILOG = """examples:
   fuzzyspark join reviews.csv cities.csv --on arrival=city --how left --keep best --out out/reviews
@@ -32,8 +23,14 @@ exit codes: 0 done, 1 crash, 2 bad arguments or config, 3 bad data, 4 a check fa
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one command and return its exit code."""
-    args = _parser().parse_args(argv)
-    args.secrets = secrets = Secrets()
+    secrets, parser = Secrets(), _build_parser()
+    for word in sys.argv[1:] if argv is None else argv:  # a setting that lacks its --set is quoted in errors
+        key, _, value = word.removeprefix("--set=").partition("=")
+        secrets.note_settings(value, key)
+    args, unknown = parser.parse_known_args(argv)
+    if unknown:
+        parser.error(secrets.hide(f"unrecognized arguments: {' '.join(unknown)}"))
+    args.secrets = secrets
     # PySpark and py4j log an error, with its stack, before they raise it.
     logging.disable(logging.NOTSET if args.verbose else logging.ERROR)
     previous = signal.signal(signal.SIGTERM, signal.default_int_handler)  # tidy up, as on Ctrl-C
@@ -44,17 +41,19 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 130
     except Exception as error:
         cause = known_cause(error)
-        print(
-            secrets.hide(f"fuzzyspark: error: {cause}" if cause else traceback.format_exc()), file=sys.stderr
-        )
-        return exit_code(cause or error)
+        if cause:
+            message = f"fuzzyspark: error: {cause}"
+        else:
+            message = traceback.format_exc() if args.verbose else format_crash(error)
+        print(secrets.hide(message), file=sys.stderr)
+        return choose_exit_code(cause or error)
     finally:
         signal.signal(signal.SIGTERM, previous)
         logging.disable(logging.NOTSET)
     return 0
 
 
-def _parser() -> argparse.ArgumentParser:
+def _build_parser() -> argparse.ArgumentParser:
     layout = argparse.RawDescriptionHelpFormatter
     parser = argparse.ArgumentParser(
         "fuzzyspark", description="Fuzzy joins on Apache Spark.", epilog=_EPILOG, formatter_class=layout
@@ -68,7 +67,7 @@ def _parser() -> argparse.ArgumentParser:
         )
         module.add_arguments(command)
         command.add_argument(
-            "--verbose", action="store_true", help="show Spark's own log, which may quote rows"
+            "--verbose", action="store_true", help="show Spark's own log and errors, which may quote rows"
         )
         command.set_defaults(execute=module.execute)
     return parser

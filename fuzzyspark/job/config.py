@@ -26,11 +26,11 @@ class Config(Model):
 
     @field_validator("spark", mode="before")
     @classmethod
-    def _dotted(cls, table: Any) -> Any:
+    def _join_keys(cls, table: Any) -> Any:
         """TOML reads `driver.memory = "4g"` as a table in a table; Spark wants `spark.driver.memory`."""
         if not isinstance(table, dict):
             return table
-        return {"spark." + key.removeprefix("spark."): value for key, value in _flattened(table)}
+        return {"spark." + key.removeprefix("spark."): value for key, value in _flatten_settings(table)}
 
     @classmethod
     def load(cls, tables: dict[str, Any], settings: Iterable[str], secrets: Secrets) -> Self:
@@ -45,9 +45,9 @@ class Config(Model):
         return {key: value for key, value in self if isinstance(value, Output)}
 
 
-def _flattened(table: dict[str, Any]) -> Iterator[tuple[str, str]]:
+def _flatten_settings(table: dict[str, Any]) -> Iterator[tuple[str, str]]:
     for key, value in table.items():
         if isinstance(value, dict):
-            yield from ((f"{key}.{inner}", text) for inner, text in _flattened(value))
+            yield from ((f"{key}.{inner}", text) for inner, text in _flatten_settings(value))
         else:
             yield key, str(value).lower() if isinstance(value, bool) else str(value)

@@ -33,26 +33,26 @@ def apply_settings(tables: dict[str, Any], settings: Iterable[str]) -> None:
         key, equals, text = setting.partition("=")
         if not equals or not key:
             raise ConfigError("--set takes key=value, such as --set join.threshold=0.9")
-        *parents, last = _steps(key.strip())
+        *parents, last = _split_key(key.strip())
         table: Any = tables
         try:
             for step in parents:
                 table = table[int(step)] if isinstance(table, list) else table.setdefault(step, {})
-            table[int(last) if isinstance(table, list) else last] = _value(key, text)
+            table[int(last) if isinstance(table, list) else last] = _parse_value(key, text)
         except (AttributeError, IndexError, TypeError, ValueError):
             raise ConfigError(
                 f"--set {key}: the config has no such place; lists count from 0, as in join.on.0.metric"
             ) from None
 
 
-def _steps(key: str) -> list[str]:
+def _split_key(key: str) -> list[str]:
     if key.startswith("spark."):
         return ["spark", key.removeprefix("spark.")]
     place, options, option = key.partition(".options.")
     return re.sub(r"\[(\d+)\]", r".\1", place).split(".") + (["options", option] if options else [])
 
 
-def _value(key: str, text: str) -> Any:
+def _parse_value(key: str, text: str) -> Any:
     if _TEXT_KEY.search(key):
         return text
     try:
@@ -83,11 +83,11 @@ def expand_variables(tables: dict[str, Any], secrets: Secrets) -> dict[str, Any]
             return [expand(each, f"{place}[{at}]") for at, each in enumerate(value)]
         if isinstance(value, str):
             text = _VARIABLE.sub(lambda found: fill(found, place), value)
-            value = _value(place, text) if _VARIABLE.fullmatch(value) else text
-        secrets.note_setting(place, str(value))
+            return _parse_value(place, text) if _VARIABLE.fullmatch(value) else text
         return value
 
     expanded = expand(tables, "")
+    secrets.note_settings(expanded)
     if problems:
         raise ConfigError(*problems)
     return expanded

@@ -7,20 +7,15 @@ import sys
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, nullcontext
-from typing import Any
 
-from pyspark import SparkConf, SparkContext
+from pyspark import SparkConf
 from pyspark.sql import SparkSession
 
 from fuzzyspark.errors import ConfigError
+from fuzzyspark.job.internals import attach_to_spark_submit, jvm_of
 
 # Below this size of input, a run ends before the JVM's optimising compiler has paid for itself.
 SMALL_INPUT_BYTES = 16 << 20
-
-
-def jvm_of(spark: SparkSession) -> Any:
-    """The session's JVM, or None under Spark Connect."""
-    return None if "connect" in type(spark).__module__ else spark._jvm
 
 
 def is_local(spark: SparkSession) -> bool:
@@ -55,7 +50,7 @@ def open_session(settings: Mapping[str, str], *, small: bool, verbose: bool) -> 
 def _start(settings: Mapping[str, str], small: bool, verbose: bool) -> SparkSession:
     submitted = "PYSPARK_GATEWAY_PORT" in os.environ
     if submitted:
-        SparkContext._ensure_initialized()  # so that SparkConf sees spark-submit's arguments
+        attach_to_spark_submit()
     elif not (os.environ.get("JAVA_HOME") or shutil.which("java")):
         raise ConfigError(
             "Spark needs Java 17 or newer; on Debian: sudo apt-get install default-jre-headless"
@@ -63,22 +58,24 @@ def _start(settings: Mapping[str, str], small: bool, verbose: bool) -> SparkSess
     conf = SparkConf().setAll(list(settings.items()))
     local = _is_local_master(conf.get("spark.master", "local"))
     defaults = {"spark.app.name": "fuzzyspark", "spark.ui.showConsoleProgress": "false"}
-    defaults["spark.log.level"] = "INFO" if verbose else "OFF" if local else "WARN"
+    # The driver and the executors log a failed task's message, which may quote a row, as an error.
+    defaults["spark.log.level"] = "INFO" if verbose else "OFF"
+    defaults["spark.executor.syncLogLevel.enabled"] = "true"
     if local:
         os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
         defaults["spark.sql.shuffle.partitions"] = str((os.cpu_count() or 1) * (1 if small else 8))
     if local and not submitted:
-        defaults |= _own_jvm(small)
+        defaults |= _choose_jvm_settings(small)
     for key, value in defaults.items():
         conf.setIfMissing(key, value)
-    with nullcontext() if verbose or submitted or not local else _jvm_silenced():
+    with nullcontext() if verbose or submitted or not local else _silence_jvm():
         spark = SparkSession.builder.config(conf=conf).getOrCreate()
     # PySpark's own handler calls the JVM in the middle of another call, which turns Ctrl-C into a crash.
     signal.signal(signal.SIGINT, signal.default_int_handler)
     return spark
 
 
-def _own_jvm(small: bool) -> dict[str, str]:
+def _choose_jvm_settings(small: bool) -> dict[str, str]:
     memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
     compiler = " -XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m" if small else ""
     return {
@@ -92,7 +89,7 @@ def _own_jvm(small: bool) -> dict[str, str]:
 
 
 @contextmanager
-def _jvm_silenced() -> Iterator[None]:
+def _silence_jvm() -> Iterator[None]:
     """A JVM started inside gets a nameless file as its standard error, shown only if it fails to start."""
     with tempfile.TemporaryFile() as noise:
         terminal = os.dup(2)

@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 from pyspark.sql import SparkSession
 
 from fuzzyspark.errors import ConfigError
-from fuzzyspark.job.session import jvm_of
+from fuzzyspark.job.internals import jvm_of, read_hadoop_settings
 from fuzzyspark.spark.index_folder import literal_path
 
 
@@ -128,7 +128,7 @@ def locate(spark: SparkSession, path: str) -> StoredPath:
     scheme = urlsplit(path).scheme
     if jvm is not None and scheme != "file":
         location = jvm.org.apache.hadoop.fs.Path(path)
-        system = location.getFileSystem(spark._jsparkSession.sessionState().newHadoopConf())
+        system = location.getFileSystem(read_hadoop_settings(spark))
         uri = system.makeQualified(location).toUri()
         if uri.getScheme() != "file":
             return HadoopPath(uri.getPath(), f"{uri.getScheme()}://{uri.getAuthority() or ''}", jvm, system)
