@@ -8,7 +8,7 @@ import traceback
 from collections.abc import Sequence
 from importlib import import_module
 
-from fuzzyspark.job.failures import choose_exit_code, format_crash, known_cause
+from fuzzyspark.job.failures import choose_exit_code, format_crash, known_cause, quote_spark
 from fuzzyspark.job.redaction import Secrets
 
 # The modules in fuzzyspark.job.commands, in the order of the help.
@@ -42,7 +42,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     except Exception as error:
         cause = known_cause(error)
         if cause:
-            message = f"fuzzyspark: error: {cause}"
+            message = f"{quote_spark(error) if args.verbose else ''}fuzzyspark: error: {cause}"
         else:
             message = traceback.format_exc() if args.verbose else format_crash(error)
         print(secrets.hide(message), file=sys.stderr)

@@ -1,13 +1,14 @@
 """The base of every config. Each command validates the file with a subclass of `Config`."""
 
+import os
 from collections.abc import Iterable, Iterator
 from typing import Any, Self
 
-from pydantic import Field, field_validator
+from pydantic import Field, PrivateAttr, field_validator
 
 from fuzzyspark.job.config_file import apply_settings, expand_variables
 from fuzzyspark.job.read.source_config import Source
-from fuzzyspark.job.redaction import Secrets
+from fuzzyspark.job.redaction import Secrets, flatten
 from fuzzyspark.job.write.output_config import Output
 from fuzzyspark.model import Model
 
@@ -23,6 +24,7 @@ class Config(Model):
 
     spark: dict[str, str] = Field(default_factory=dict)
     summary: Summary = Field(default_factory=Summary)
+    _files: list[str] = PrivateAttr(default_factory=list)
 
     @field_validator("spark", mode="before")
     @classmethod
@@ -36,7 +38,14 @@ class Config(Model):
     def load(cls, tables: dict[str, Any], settings: Iterable[str], secrets: Secrets) -> Self:
         """Validate `tables`, after the `--set` arguments and the environment's variables."""
         apply_settings(tables, settings)
-        return cls(**expand_variables(tables, secrets))
+        config = cls(**(tables := expand_variables(tables, secrets)))
+        texts = [os.path.expanduser(text) for _, text in flatten([tables.get("join"), tables.get("group")])]
+        config._files = [os.path.realpath(text) for text in texts if os.path.isfile(text)]
+        return config
+
+    def list_files(self) -> list[str]:
+        """The overrides and word lists that were read along with the config."""
+        return self._files
 
     def sources(self) -> list[Source]:
         return [value for _, value in self if isinstance(value, Source)]

@@ -129,6 +129,13 @@ def _give_reason(error: BaseException) -> str:
     return reason
 
 
+def quote_spark(error: BaseException | None) -> str:
+    """Spark's own words for the error that this one stands for, which may quote a row."""
+    while error and not list_causes(error):
+        error = error.__context__
+    return "".join(f"{cause.text}\n" for cause in list_causes(error)) if error else ""
+
+
 def format_crash(error: BaseException) -> str:
     """The traceback. Of a failed task it has the exceptions' classes and frames, but not their messages."""
     earlier = error.__cause__ or (None if error.__suppress_context__ else error.__context__)

@@ -12,9 +12,10 @@ from fuzzyspark.job.join_job import print_rows
 from fuzzyspark.job.read.source_config import Source
 from fuzzyspark.job.read.sources import Input, read_source
 from fuzzyspark.job.run import Run
-from fuzzyspark.job.storage import holds, locate
+from fuzzyspark.job.storage import child, holds, locate
 from fuzzyspark.job.summary import Report
 from fuzzyspark.job.write.output_config import Output
+from fuzzyspark.job.write.outputs import refuse_empty
 from fuzzyspark.model import Model
 from fuzzyspark.spec.lists import Conditions
 
@@ -30,6 +31,7 @@ class IndexOptions(Model):
 class IndexPlace(Model):
     path: str = Field(min_length=1)
     mode: Literal["error", "overwrite"] = "error"
+    allow_empty: bool = False
 
 
 class IndexConfig(Config):
@@ -39,7 +41,7 @@ class IndexConfig(Config):
     output: IndexPlace
 
     @model_validator(mode="after")
-    def _fits_the_action(self) -> Self:
+    def _check_action(self) -> Self:
         action = self.index.action
         given = {"input": self.input, "delete": self.delete, "on": self.index.on, "key": self.index.key}
         taken = {"build": ("input", "on"), "update": ("input", "delete", "key")}.get(action, ())
@@ -60,19 +62,19 @@ def run_index(run: Run, config: IndexConfig, *, show: int = 0) -> dict[str, Any]
     """Run the job and return its summary. `show` is the number of the index's rows to print."""
     with Report(run, config) as report:
         with run.progress.stage(config.index.action), blamed_on("output"):
-            index = _changed(run, config, report)
+            index = _change_index(run, config, report)
         rows = index.manifest.rows
         report.figures |= {"rows": {"index": rows, "changed_since_refresh": index.changed_rows}}
         run.progress.say(f"the index {config.output.path} holds {rows:,} rows")
         if show:
             print_rows(index.rows, show)
-    return report.content()
+    return report.to_dict()
 
 
-def _changed(run: Run, config: IndexConfig, report: Report) -> Index:
+def _change_index(run: Run, config: IndexConfig, report: Report) -> Index:
     options, place = config.index, locate(run.spark, config.output.path)
 
-    def opened(name: str, source: Source, named: list[str]) -> Input:
+    def open_input(name: str, source: Source, named: list[str]) -> Input:
         found = read_source(run, name, source, named)
         report.check([found])
         if any(holds(path, place) or holds(place, path) for path in found.paths):
@@ -80,13 +82,18 @@ def _changed(run: Run, config: IndexConfig, report: Report) -> Index:
         return found
 
     if options.on and config.input:  # only a build has conditions
-        table = opened("input", config.input, [name for each in options.on for name in each.columns("right")])
+        table = open_input(
+            "input", config.input, [name for each in options.on for name in each.columns("right")]
+        )
         overwrite, untyped = config.output.mode == "overwrite", table.source.format in ("csv", "xlsx")
+        replaces = overwrite and child(place, "manifests").exists()
+        if replaces and not config.output.allow_empty and table.frame.isEmpty():
+            raise refuse_empty("input", table, config.output.path)
         return build(table.frame, options.on, place.uri, overwrite=overwrite, untyped=untyped)
     report.check([])
     index = load_index(run.spark, place.uri)
     if options.action != "update":
         return index.refresh() if options.action == "refresh" else index.vacuum()
-    rows = opened("input", config.input, index.columns).frame if config.input else None
-    delete = opened("delete", config.delete, []).frame if config.delete else None
+    rows = open_input("input", config.input, index.columns).frame if config.input else None
+    delete = open_input("delete", config.delete, []).frame if config.delete else None
     return index.update(rows, key=options.key, delete=delete)

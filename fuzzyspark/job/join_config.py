@@ -31,7 +31,7 @@ class JoinConfig(Config):
     checks: Checks = Field(default_factory=Checks)
 
     @model_validator(mode="after")
-    def _parts_agree(self) -> Self:
+    def _check_parts(self) -> Self:
         valid = [*(self.join.bands or {}), UNMATCHED, UNMATCHED_RIGHT]
         problems = [f"split: {unknown('verdict', name, valid)}" for name in self.split if name not in valid]
         if self.split and self.join.how in ("semi", "anti"):
@@ -49,10 +49,9 @@ class JoinConfig(Config):
         return self
 
     def outputs(self) -> dict[str, Output]:
-        """Every output by its key. A split takes the main output's mode unless it has its own."""
+        """Every output by its key. A split takes these keys from the main output unless it has its own."""
+        shared = {key: getattr(self.output, key) for key in ("mode", "allow_empty", "escape_formulas")}
         return super().outputs() | {
-            f"split.{name}": output
-            if "mode" in output.model_fields_set
-            else output.replace(mode=self.output.mode)
+            f"split.{name}": output.replace(**shared | output.model_dump(exclude_unset=True))
             for name, output in self.split.items()
         }

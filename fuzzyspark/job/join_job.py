@@ -8,7 +8,7 @@ from fuzzyspark.errors import CheckFailed
 from fuzzyspark.job.audit import audit_recall, audit_size
 from fuzzyspark.job.join_config import Checks, JoinConfig
 from fuzzyspark.job.join_inputs import read_inputs
-from fuzzyspark.job.matches import Matches
+from fuzzyspark.job.matches import JoinResult
 from fuzzyspark.job.run import Run
 from fuzzyspark.job.summary import Report
 from fuzzyspark.job.write.outputs import Outputs
@@ -19,31 +19,35 @@ def run_join(run: Run, config: JoinConfig, *, show: int = 0) -> dict[str, Any]:
     stage = run.progress.stage
     with Report(run, config) as report:
         with stage("read"):
+            outputs = Outputs(run, config.outputs())
             inputs = read_inputs(run, config)
             report.check(inputs.opened)
-            outputs = Outputs(run, config.outputs(), inputs.opened)
+            outputs.check(inputs.opened, config.list_files())
             left_rows, right_rows = inputs.count()
+            if not config.checks.min_match_rate:  # which an empty side fails, with its own exit code
+                outputs.require_rows("left", inputs.opened[0], left_rows)
+                outputs.require_rows("right", inputs.opened[1], right_rows)
         with stage("plan"):
-            matches = Matches(inputs, config.split)
+            matches = JoinResult(inputs, config.split)
         with stage("match"):
-            frames = matches.parts(None if outputs.is_one_folder and not show else run.keep)
+            frames = matches.select_outputs(None if outputs.is_one_folder and not show else run.keep)
             outputs.stage(frames)
-            report.figures |= matches.figures(left_rows, right_rows)
+            report.figures |= matches.count_figures(left_rows, right_rows)
         if size := audit_size(config):
             with stage("audit"):
                 report.figures["audit"] = audit_recall(run, inputs, size)
-        run.progress.say(_in_words(report.figures))
+        run.progress.say(_describe(report.figures))
         _enforce(config.checks, report.figures)
         if show:
             print_rows(frames["output"], show)
         with stage("publish"):
-            outputs.publish(report.json())
+            outputs.publish(report.to_json())
         for key, output in config.outputs().items():
             run.progress.say(f"wrote {report.figures['written'][key]:,} rows to {output.label}")
-    return report.content()
+    return report.to_dict()
 
 
-def _in_words(figures: dict[str, Any]) -> str:
+def _describe(figures: dict[str, Any]) -> str:
     rows = figures["rows"]
     words = (
         f"{rows['matched']:,} of {rows['left']:,} left rows have a match among {rows['right']:,} right rows"

@@ -21,7 +21,7 @@ from fuzzyspark.spec.options import UNMATCHED
 _IS_LEFT = f"{HELPER}is_left"
 
 
-class Matches:
+class JoinResult:
     """The join, and the filters and columns that make each output of it."""
 
     def __init__(self, inputs: JoinInputs, split: Collection[str]) -> None:
@@ -29,7 +29,7 @@ class Matches:
         self._how = how = options.how
         if how in ("semi", "anti"):
             self._joined = join(left, right, options)
-            self._parts = {"output": (F.lit(True), users_columns(self._joined.columns))}
+            self._parts = {"output": (F.lit(True), select_users_columns(self._joined.columns))}
             self._tally, self._bands = Tally({"output": F.lit(True)}, F.lit(None).cast("double")), []
             return
         full = how in ("right", "full") or UNMATCHED_RIGHT in split
@@ -41,26 +41,26 @@ class Matches:
         paired, has_left = score.isNotNull(), F.col(_IS_LEFT).isNotNull() if full else F.lit(True)
         wanted = {"inner": paired, "left": has_left, "right": paired | ~has_left, "full": F.lit(True)}
         self._bands = list(options.bands or {})
-        everything = users_columns(self._joined.columns)
+        everything = select_users_columns(self._joined.columns)
         renamed = output_columns(left.columns, right.columns, options).right
         splits = {band: (F.col("verdict") == band, everything) for band in self._bands}
-        splits[UNMATCHED] = (has_left & ~paired, users_columns(left.columns))
+        splits[UNMATCHED] = (has_left & ~paired, select_users_columns(left.columns))
         if full:
-            splits[UNMATCHED_RIGHT] = (~has_left, users_columns(renamed, right.columns))
+            splits[UNMATCHED_RIGHT] = (~has_left, select_users_columns(renamed, right.columns))
         self._parts = {"output": (wanted[how], everything)} | {
             f"split.{name}": splits[name] for name in split
         }
         filters = {f"split.{name}": passes for name, (passes, _) in splits.items()}
         self._tally = Tally(filters | {"output": wanted[how], "pairs": paired}, score)
 
-    def parts(self, keep: Callable[[DataFrame], DataFrame] | None) -> dict[str, DataFrame]:
+    def select_outputs(self, keep: Callable[[DataFrame], DataFrame] | None) -> dict[str, DataFrame]:
         """The rows of each output. Without `keep` there is one, which must be written exactly once."""
         joined = self._tally.query(keep(self._joined)) if keep else self._tally.observe(self._joined)
         return {key: joined.where(passes).select(columns) for key, (passes, columns) in self._parts.items()}
 
-    def figures(self, left_rows: int, right_rows: int) -> dict[str, Any]:
+    def count_figures(self, left_rows: int, right_rows: int) -> dict[str, Any]:
         """The summary's counts, once the outputs are staged."""
-        counts, histogram = self._tally.result()
+        counts, histogram = self._tally.collect()
         by_join_type = {"semi": left_rows - counts["output"], "anti": counts["output"]}
         unmatched = by_join_type[self._how] if self._how in by_join_type else counts[f"split.{UNMATCHED}"]
         rows = {
@@ -80,7 +80,7 @@ class Matches:
         }
 
 
-def users_columns(names: Collection[str], aliases: Collection[str] = ()) -> list[Column]:
+def select_users_columns(names: Collection[str], aliases: Collection[str] = ()) -> list[Column]:
     """The columns that are the user's and not the job's."""
     pairs = zip(names, aliases or names, strict=True)
     return [column(name).alias(alias) for name, alias in pairs if not name.startswith(HELPER)]

@@ -30,12 +30,12 @@ class Progress:
             self.say(name)
         started = time.perf_counter()
         # While Spark starts, standard error belongs to the JVM.
-        with self._bar(name) if self._terminal and self.tracker else nullcontext():
+        with self._draw_bar(name) if self._terminal and self.tracker else nullcontext():
             yield
         self.seconds[name] = round(self.seconds.get(name, 0) + time.perf_counter() - started, 3)
 
     @contextmanager
-    def _bar(self, name: str) -> Iterator[None]:
+    def _draw_bar(self, name: str) -> Iterator[None]:
         from rich import console, progress  # slow to import, and scheduled runs never need it
 
         columns: list[Any] = [

@@ -1,9 +1,11 @@
 """The few file operations that the job needs, on local disks and on Hadoop's file systems."""
 
 import glob
+import hashlib
 import os
 import re
 import shutil
+from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
@@ -43,6 +45,21 @@ class LocalPath:
     def names(self) -> list[str]:
         return sorted(os.listdir(self.path))
 
+    def list_files(self) -> dict[str, int]:
+        """The size of each file at any depth, by its path from here. A link counts as a file."""
+        sizes: dict[str, int] = {}
+        for entry in list(os.scandir(self.path)):
+            if entry.is_dir(follow_symlinks=False):
+                inner = self.at(entry.path).list_files()
+                sizes |= {f"{entry.name}/{name}": size for name, size in inner.items()}
+            else:
+                sizes[entry.name] = entry.stat(follow_symlinks=False).st_size
+        return sizes
+
+    def compute_checksum(self) -> str:
+        with open(self.path, "rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+
     def matches(self) -> list[Self]:
         """What the path names when it is taken as a pattern."""
         return [self.at(os.path.realpath(path)) for path in sorted(glob.glob(self.path))]
@@ -58,8 +75,11 @@ class LocalPath:
         os.rename(self.path, target.path)
 
     def delete(self) -> None:
-        """Remove a folder with its content, if it is there."""
-        shutil.rmtree(self.path, ignore_errors=True)
+        """Remove a file, or a folder with its content, if it is there."""
+        if self.is_folder():
+            shutil.rmtree(self.path, ignore_errors=True)
+        elif self.exists():
+            os.remove(self.path)
 
 
 @dataclass(frozen=True)
@@ -76,47 +96,55 @@ class HadoopPath:
         return self.root + self.path
 
     @property
-    def _java(self) -> Any:
+    def _location(self) -> Any:
         return self.jvm.org.apache.hadoop.fs.Path(self.uri)
 
     def at(self, path: str) -> Self:
         return replace(self, path=path)
 
     def exists(self) -> bool:
-        return self.system.exists(self._java)
+        return self.system.exists(self._location)
 
     def is_folder(self) -> bool:
-        return self.system.isDirectory(self._java)
+        return self.system.isDirectory(self._location)
 
     def names(self) -> list[str]:
-        return sorted(status.getPath().getName() for status in self.system.listStatus(self._java))
+        return sorted(status.getPath().getName() for status in self.system.listStatus(self._location))
+
+    def list_files(self) -> dict[str, int]:
+        sizes: dict[str, int] = {}
+        for status in self.system.listStatus(self._location):
+            name = status.getPath().getName()
+            if status.isDirectory():
+                sizes |= {f"{name}/{inner}": size for inner, size in child(self, name).list_files().items()}
+            else:
+                sizes[name] = status.getLen()
+        return sizes
+
+    def compute_checksum(self) -> str:
+        with closing(self.system.open(self._location)) as stream:
+            return self.jvm.org.apache.commons.codec.digest.DigestUtils.sha256Hex(stream)
 
     def matches(self) -> list[Self]:
         return [
-            self.at(each.getPath().toUri().getPath()) for each in self.system.globStatus(self._java) or []
+            self.at(each.getPath().toUri().getPath()) for each in self.system.globStatus(self._location) or []
         ]
 
     def read(self) -> bytes:
-        stream = self.system.open(self._java)
-        try:
+        with closing(self.system.open(self._location)) as stream:
             return bytes(self.jvm.org.apache.commons.io.IOUtils.toByteArray(stream))
-        finally:
-            stream.close()
 
     def write(self, content: bytes) -> None:
-        stream = self.system.create(self._java, True)
-        try:
+        with closing(self.system.create(self._location, True)) as stream:
             stream.write(content)
-        finally:
-            stream.close()
 
     def rename(self, target: Self) -> None:
         # Hadoop would move the folder into an existing target, and reports failure by returning false.
-        if target.exists() or not self.system.rename(self._java, target._java):
+        if target.exists() or not self.system.rename(self._location, target._location):
             raise OSError(f"could not rename {self.uri} to {target.uri}")
 
     def delete(self) -> None:
-        self.system.delete(self._java, True)
+        self.system.delete(self._location, True)
 
 
 StoredPath = LocalPath | HadoopPath

@@ -3,6 +3,7 @@
 import json
 import platform
 from collections.abc import Sequence
+from contextlib import nullcontext, suppress
 from datetime import UTC, datetime
 from importlib import metadata
 from typing import Any
@@ -12,7 +13,7 @@ from fuzzyspark.job.config import Config
 from fuzzyspark.job.failures import blamed_on
 from fuzzyspark.job.read.sources import Input
 from fuzzyspark.job.run import Run
-from fuzzyspark.job.storage import holds, locate
+from fuzzyspark.job.storage import StoredPath, holds, locate
 
 _OPENING = b'{\n  "status": '
 _LIBRARIES = {"fuzzyspark", "numba", "numpy", "pandas", "pyarrow", "rapidfuzz"}
@@ -24,35 +25,35 @@ class Report:
     def __init__(self, run: Run, config: Config) -> None:
         self.figures: dict[str, Any] = {}
         self._run, self._config, self._started = run, config, datetime.now(UTC)
-        self._file = locate(run.spark, config.summary.path) if config.summary.path else None
-        if (
-            self._file
-            and self._file.exists()
-            and (self._file.is_folder() or not self._file.read().startswith(_OPENING))
-        ):
-            raise ConfigError(
-                f"summary.path: {config.summary.path} exists and is not a summary; name another file"
-            )
+        self._inputs: list[StoredPath] = []
 
-    def check(self, inputs: Sequence[Input]) -> None:
-        """Refuse a summary that the next run would read as data, or that would stand in an output's way."""
-        folders = [path for each in inputs for path in each.paths]
-        folders += [
-            locate(self._run.spark, output.path) for output in self._config.outputs().values() if output.path
-        ]
-        if self._file and any(holds(folder, self._file) for folder in folders):
-            self._file = None
+    def check(self, inputs: Sequence[Input]) -> StoredPath | None:
+        """The summary's file. Refuses one that the next run would read as data, or that is in use."""
+        self._inputs += [path for each in inputs for path in each.paths]
+        if not (path := self._config.summary.path):
+            return None
+        spark, places = self._run.spark, [*self._config.outputs().values(), *self._config.sources()]
+        file = locate(spark, path)
+        if file.exists() and (file.is_folder() or not _OPENING.startswith(file.read()[: len(_OPENING)])):
+            raise ConfigError(f"summary.path: {path} exists and is not a summary; name another file")
+        folders = list(self._inputs)
+        for place in places:
+            with suppress(Exception):  # a path that Spark cannot reach is reported where it is used
+                folders += [locate(spark, place.path)] if place.path else []
+        if any(holds(folder, file) for folder in folders):
             raise ConfigError("summary.path lies inside an input or an output; name another file")
+        return file
 
     def __enter__(self) -> "Report":
         return self
 
     def __exit__(self, kind: Any, error: BaseException | None, traceback: Any) -> None:
-        if self._file:
-            with blamed_on("summary.path"):
-                self._file.write(self.json("failed" if error else "succeeded"))
+        # After a failure, a summary that cannot be written must not hide it.
+        with suppress(Exception) if error else nullcontext(), blamed_on("summary.path"):
+            if file := self.check([]):
+                file.write(self.to_json("failed" if error else "succeeded"))
 
-    def content(self, status: str = "succeeded") -> dict[str, Any]:
+    def to_dict(self, status: str = "succeeded") -> dict[str, Any]:
         versions = {
             name: each.version for name in sorted(_LIBRARIES) for each in metadata.distributions(name=name)
         }
@@ -65,5 +66,5 @@ class Report:
             "config": self._run.secrets.hide(self._config.model_dump(mode="json")),
         }
 
-    def json(self, status: str = "succeeded") -> bytes:
-        return json.dumps(self.content(status), indent=2, ensure_ascii=False).encode(errors="replace") + b"\n"
+    def to_json(self, status: str = "succeeded") -> bytes:
+        return f"{json.dumps(self.to_dict(status), indent=2, ensure_ascii=False)}\n".encode(errors="replace")

@@ -30,7 +30,7 @@ class Tally:
         self._fetch = lambda: frame.agg(*self._counts).collect()[0].asDict()
         return frame
 
-    def result(self) -> tuple[dict[str, int], list[dict[str, Any]]]:
+    def collect(self) -> tuple[dict[str, int], list[dict[str, Any]]]:
         """The counts by the filters' names, and the histogram's filled bins."""
         found = self._fetch()
         counts = [found[f"n{at}"] for at in range(len(self._counts))]

@@ -9,6 +9,8 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from tests.cluster.conftest import (
@@ -40,6 +42,26 @@ def test_spark_submit_to_a_local_cluster():
         PYSPARK_PYTHON=sys.executable,
     )
     assert written_pairs() == expected
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("verbose", [[], ["--verbose"]])
+def test_a_cluster_logs_a_cell_only_when_asked(verbose):
+    write_job(10)
+    pq.write_table(pa.table({"name": ["Confidential"]}), "left.parquet")
+    done = execute(
+        *[SPARK_HOME / "bin/spark-submit", "--master", "local-cluster[1,1,1024]"],
+        *["--conf", "spark.ui.enabled=false", ROOT / "jobs/fuzzy_join.py", "--config", "job.toml", *verbose],
+        *["--set", "left.path=left.parquet", "--set", "left.where=to_number(name, '9') > 0"],
+        expect=3,
+        SPARK_HOME=SPARK_HOME,
+        SPARK_LOCAL_HOSTNAME="127.0.0.1",
+        SPARK_WORKER_DIR=Path("work").absolute(),
+        PYSPARK_PYTHON=sys.executable,
+    )
+    executors = "".join(log.read_text() for log in Path("work").glob("*/*/std*"))
+    assert executors
+    assert ("Confidential" in done.stdout + done.stderr, "Confidential" in executors) == (bool(verbose),) * 2
 
 
 @pytest.mark.skipif(

@@ -3,6 +3,7 @@ from pathlib import Path
 import pytest
 
 from fuzzyspark.errors import ConfigError
+from fuzzyspark.job.cli import main
 from fuzzyspark.job.config_file import read_tables
 from fuzzyspark.job.join_config import JoinConfig
 from fuzzyspark.job.redaction import Secrets
@@ -42,7 +43,8 @@ def test_all_mistakes_are_reported_together():
         (["left.table=t"], "not several"),
         (["left.encoding=utf-9"], "unknown encoding"),
         (["left.options.sep=;"], "its keys are delimiter"),
-        (["output.path=a.xlsx"], "input format only"),
+        (["output.format=xlsx"], "ends in .xlsx"),
+        (["output.path=a.xlsx", 'output.partition_by=["a"]'], "neither options nor partition_by"),
         (["split.partial.path=p"], "unknown verdict 'partial'"),
         (["split.unmatched.path=p", "join.how=anti"], "split does not go with"),
         (["left.path=${FUZZYSPARK_UNSET}/a.csv"], "FUZZYSPARK_UNSET is not set"),
@@ -100,6 +102,47 @@ def test_secrets_are_hidden(place, monkeypatch):
         True,
         True,
     )
+
+
+@pytest.mark.parametrize("password", [918273, 9182.73, True, "918273"])
+def test_a_password_of_any_type_is_hidden(password, monkeypatch):
+    monkeypatch.setenv("OPTIONS", "{ password = 555666 }")
+    secrets, table = Secrets(), {"url": "jdbc:x:y", "table": "t"}
+    config = load(
+        "output.options={ token = 777888, batchsize = 500 }",
+        secrets=secrets,
+        left=table | {"options": "${OPTIONS}"},
+        right=table | {"options": {"password": password}},
+        spark={"my": {"secret": password}},
+    )
+    shown = secrets.hide(config.model_dump(mode="json"))
+    assert shown["left"]["options"] == shown["right"]["options"] == {"password": "***"}
+    assert shown["output"]["options"] == {"token": "***", "batchsize": 500}
+    assert shown["spark"] == {"spark.my.secret": "***"}
+    assert secrets.hide(f"{password} 555666 777888") == "*** *** ***"
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        ["right.options.password=918273"],
+        ["a.toml", "--set", "left.path=a", "right.options.password=918273"],
+        ["a.toml", "--set", "right.options={ password = [918273] }"],
+        ["a.toml", "--set", "right.url=postgres://me:918273@db/x"],
+    ],
+)
+def test_a_mistaken_setting_does_not_show_its_password(words, capsys):
+    Path("a.toml").write_text("")
+    with pytest.raises(SystemExit, match="2"):
+        raise SystemExit(main(["run", *words]))
+    assert "918273" not in capsys.readouterr().err
+
+
+def test_a_split_takes_what_it_does_not_set_from_the_output():
+    splits = {"unmatched": {"path": "a"}, "unmatched_right": {"path": "b", "escape_formulas": True}}
+    outputs = load("output.escape_formulas=false", "output.mode=overwrite", split=splits).outputs()
+    assert [each.escape_formulas for each in outputs.values()] == [False, False, True]
+    assert {each.mode for each in outputs.values()} == {"overwrite"}
 
 
 def test_a_config_saved_by_notepad_is_read_and_a_broken_one_is_placed():

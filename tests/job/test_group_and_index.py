@@ -47,6 +47,8 @@ def test_the_group_command_across_vendors():
 def test_an_index_is_built_updated_and_joined():
     assert main(["run", "conf/index_build.toml"]) == 0
     header = "account,name,address,zip,credit\n"
+    Path("none.csv").write_text(header)
+    assert main(["run", "conf/index_build.toml", "--overwrite", "--set=input.path=none.csv"]) == 3
     Path("new.csv").write_text(f"{header}A5,Lakeside Dental Clinic,,,9\nA6,Lakeside Dental Clinic,,,10\n")
     Path("closed.csv").write_text("account\nA1\n")
     update = "index update out/customer_index new.csv --key account --delete closed.csv"

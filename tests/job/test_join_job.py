@@ -6,11 +6,13 @@ import os
 import shutil
 from pathlib import Path
 
+import openpyxl
 import pyarrow.parquet as pq
 import pytest
 
 from fuzzyspark.job import matches
 from fuzzyspark.job.cli import COMMANDS, main
+from tests.job.test_outputs import numbers, publish
 
 ROOT = Path(__file__).parents[2]
 JOIN = ["join", "left.csv", "right.csv", "--on", "name=city", "--out", "out"]
@@ -118,6 +120,51 @@ def test_a_failed_check_publishes_nothing_and_says_so_in_the_summary(capsys):
     assert "the left side is empty" in capsys.readouterr().err
     assert sorted(os.listdir()) == ["left.csv", "log", "right.csv"]
     assert (summary("log/run.json")["status"], summary("log/run.json")["rows"]["left"]) == ("failed", 0)
+
+
+def test_an_empty_input_replaces_no_result_unless_that_is_allowed(run, capsys):
+    publish(run, numbers(run, 1), path="out")
+    again = [*JOIN, "--overwrite"]
+    Path("none.csv").write_text("id,name,city\n")
+    for setting in ("left.path=none.csv", "right.path=none.csv", "right.where=id = 'z'"):
+        assert main([*again, *settings(setting)]) == 3
+        assert "output.allow_empty" in capsys.readouterr().err
+    assert main(["group", "none.csv", "--on", "name", "--out", "out", "--overwrite"]) == 3
+    assert rows() == [(0,)]
+    assert main([*again, *settings("left.path=none.csv", "output.allow_empty=true")]) == 0
+    assert rows() == []
+
+
+def test_a_run_that_fails_on_its_input_first_puts_the_output_back():
+    Path(".out.fuzzyspark/previous").mkdir(parents=True)
+    Path(".out.fuzzyspark/previous/rows").write_text("last good")
+    assert main([*JOIN, *settings("left.path=gone.csv", "summary.path=out/run.json")]) == 3
+    assert os.listdir("out") == ["rows"]
+
+
+@pytest.mark.parametrize("setting", ["join.overrides=out/a.csv", "join.on.0.normalize.synonyms=out/a.csv"])
+def test_a_file_that_the_config_names_counts_as_an_input(setting, capsys):
+    Path("out").mkdir()
+    Path("out/a.csv").write_text("match,left: name,right: city\n" if "overrides" in setting else "a,b\n")
+    assert main([*JOIN, "--overwrite", *settings(setting)]) == 2
+    assert "overlaps the input" in capsys.readouterr().err
+
+
+def test_a_failing_expression_is_bad_data_and_shows_no_cell(capsys):
+    failing = [*JOIN, *settings("left.where=to_number(name, '99') > 0")]
+    assert main(failing) == 3
+    error = capsys.readouterr().err
+    assert "a value does not fit" in error
+    assert not any(cell in error for cell in ("Katz", "Lisbon", "Las Vega", "Nowhere"))
+    assert main([*failing, "--verbose"]) == 3
+    assert "Katz" in capsys.readouterr().err
+
+
+def test_a_join_into_a_workbook():
+    assert main([*JOIN, "--out", "out.xlsx", "--how", "semi"]) == 0
+    written = sorted(openpyxl.load_workbook("out.xlsx").active.values)
+    assert written == [("2", "Lisbon"), ("2", "Lisbon"), ("3", "Las Vega"), ("id", "name")]
+    assert sorted(os.listdir()) == ["left.csv", "out.xlsx", "right.csv"]
 
 
 def test_a_lossy_block_is_audited(capsys):

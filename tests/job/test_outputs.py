@@ -1,4 +1,5 @@
 import csv
+import json
 import os
 import shutil
 from contextlib import ExitStack
@@ -8,7 +9,7 @@ from pathlib import Path
 import pytest
 from pyspark.sql import functions as F
 
-from fuzzyspark.errors import ConfigError
+from fuzzyspark.errors import ConfigError, DataError
 from fuzzyspark.job.read.source_config import Source
 from fuzzyspark.job.read.sources import read_source
 from fuzzyspark.job.storage import LocalPath
@@ -20,7 +21,8 @@ DERBY = "jdbc:derby:memory:outputs;create=true"
 
 def publish(run, frame, inputs=(), **keys):
     with ExitStack() as cleanup:
-        outputs = Outputs(replace(run, cleanup=cleanup), {"output": Output(**keys)}, inputs)
+        outputs = Outputs(replace(run, cleanup=cleanup), {"output": Output(**keys)})
+        outputs.check(inputs)
         outputs.stage({"output": frame})
         outputs.publish(b"{}")
 
@@ -95,7 +97,7 @@ def test_csv_values_are_written_unchanged(run):
         "007",
         "#x",
         "北方",
-        "=1+1",
+        "a=1+1",
     ]
     publish(
         run, run.spark.createDataFrame([(value,) for value in values], "v string").coalesce(1), path="o.csv"
@@ -115,6 +117,40 @@ def test_nothing_that_the_job_did_not_write_is_replaced(run):
     numbers(run, 1).write.saveAsTable("theirs")
     with pytest.raises(ConfigError, match="did not write"):
         publish(run, numbers(run, 2), table="theirs", mode="overwrite")
+
+
+def edit(file):
+    """Change one byte, and leave the size as it is."""
+    file.write_bytes(b"#" + file.read_bytes()[1:])
+
+
+@pytest.mark.parametrize("kind", ["local", "hadoop", "version 0.1"])
+def test_a_file_that_was_added_or_changed_at_any_depth_is_kept(run, hadoop, kind):
+    frame = numbers(run, 2).withColumn("day", F.col("id"))
+    place = {"path": hadoop if kind == "hadoop" else "out", "format": "csv", "partition_by": ["day"]}
+    publish(run, frame, **place)
+    if kind == "version 0.1":
+        Path("out/_FUZZYSPARK").write_text(json.dumps(sorted({*os.listdir("out")} - {"_FUZZYSPARK"})))
+    part = next(Path("out/day=1").glob("part-*"))
+    for name in ["day=1/notes.txt", "day=1/a/.b", "day=2/_c", "notes.crc", f"day=1/{part.name}.bak"]:
+        if kind == "hadoop" and name.endswith(".crc"):
+            continue
+        file = Path("out", name)
+        file.parent.mkdir(exist_ok=True)
+        file.write_text("precious")
+        with pytest.raises(ConfigError, match=f"holds {name}, which fuzzyspark did not write"):
+            publish(run, frame, mode="overwrite", **place)
+        assert file.read_text() == "precious"
+        file.unlink()
+    written = part.read_bytes()
+    edit(part)
+    if kind == "hadoop":
+        part.with_name(f".{part.name}.crc").unlink()  # which only a local disk has
+    with pytest.raises(ConfigError, match="was changed after"):
+        publish(run, frame, mode="overwrite", **place)
+    part.write_bytes(written)
+    publish(run, frame, mode="overwrite", **place)
+    assert not part.exists()
 
 
 def test_an_input_is_recognised_under_any_name(run):
@@ -149,7 +185,8 @@ def test_a_swap_that_fails_half_way_is_undone_at_once(run, monkeypatch):
 
 
 def test_of_two_runs_at_once_the_slower_publishes_nothing(run):
-    slower = Outputs(run, {"output": Output(path="out", mode="overwrite")}, [])
+    slower = Outputs(run, {"output": Output(path="out", mode="overwrite")})
+    slower.check([])
     publish(run, numbers(run, 2), path="out")
     slower.stage({"output": numbers(run, 3)})
     with pytest.raises(ConfigError, match="another run"):
@@ -159,12 +196,12 @@ def test_of_two_runs_at_once_the_slower_publishes_nothing(run):
 
 def test_outputs_cannot_share_a_place(run):
     with pytest.raises(ConfigError, match="place of its own"):
-        Outputs(run, {"output": Output(path="out"), "split.x": Output(path="out/x")}, [])
+        Outputs(run, {"output": Output(path="out"), "split.x": Output(path="out/x")}).check([])
 
 
 def test_a_format_without_a_path_is_written_by_name(run):
     failing = numbers(run, 1).select(F.raise_error("the rows were asked for").cast("string"))
-    with pytest.raises(Exception, match="the rows were asked for"):
+    with pytest.raises(DataError, match="USER_RAISED_EXCEPTION"):
         publish(run, failing, format="noop", mode="overwrite")
 
 

@@ -5,17 +5,18 @@ indexes and views.
 """
 
 import re
-import uuid
+import zlib
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from typing import Any
 
 from pyspark.sql import DataFrame
 
+from fuzzyspark.job.failures import blamed_on
+from fuzzyspark.job.internals import Jdbc, jvm_of
 from fuzzyspark.job.read.source_config import Source
 from fuzzyspark.job.read.sources import Input
 from fuzzyspark.job.run import Run
-from fuzzyspark.job.session import jvm_of
 from fuzzyspark.job.write.output_config import Output
 from fuzzyspark.job.write.target import Target
 
@@ -23,101 +24,110 @@ _PART = r'\w+|"[^"]+"|`[^`]+`|\[[^\]]+\]'
 
 
 class DatabaseTable(Target):
-    def __init__(self, run: Run, key: str, output: Output) -> None:
-        super().__init__(run, key, output)
+    def __init__(self, run: Run, key: str, output: Output, token: str) -> None:
+        super().__init__(run, key, output, token)
         self._name = str(output.table)
         if not (parts := re.fullmatch(rf"((?:(?:{_PART})\.)*)({_PART})", self._name)):
-            raise self.refusal("is not a table name such as sales.matches")
-        if (jvm := jvm_of(run.spark)) is None:
-            raise self.refusal("needs a transaction, which Spark Connect cannot open; use spark-submit")
-        self._staged, self._bare_name = (
-            f"{parts[1]}fuzzyspark_{uuid.uuid4().hex[:12]}",
-            parts[2].strip('"`[]'),
-        )
-        self._jvm, self._jdbc = jvm, jvm.org.apache.spark.sql.execution.datasources.jdbc
-        self._dialect = jvm.org.apache.spark.sql.jdbc.JdbcDialects.get(output.url)
+            raise self.refuse("is not a table name such as sales.matches")
+        if jvm_of(run.spark) is None:
+            raise self.refuse("needs a transaction, which Spark Connect cannot open; use spark-submit")
+        self._bare_name = parts[2].strip('"`[]')
+        self._staged = f"{parts[1]}fuzzyspark_{token}_{zlib.crc32(key.encode()):08x}"
+        self._receipt = f"{parts[1]}fuzzyspark_{token}"  # gets a row in the transaction, to show its commit
         self._frame: DataFrame | None = None
 
-    def _options(self, table: str) -> dict[str, str]:
+    def _build_options(self, table: str) -> dict[str, str]:
         options = self.output.spark_options | {"dbtable": table}
         return {
-            key: str(value).lower() if isinstance(value, bool) else str(value)
-            for key, value in options.items()
+            key: str(each).lower() if isinstance(each, bool) else str(each) for key, each in options.items()
         }
 
-    def _java_options(self, table: str) -> Any:
-        return self._jdbc.JdbcOptionsInWrite(self._jvm.PythonUtils.toScalaMap(self._options(table)))
+    def _reach(self, table: str) -> Jdbc:
+        return Jdbc(self.run.spark, self._build_options(table))
 
-    @contextmanager
-    def _connection(self) -> Iterator[Any]:
-        connection = self._dialect.createConnectionFactory(self._java_options(self._name)).apply(-1)
-        try:
-            yield connection
-        finally:
-            connection.close()
-
-    def _exists(self, table: str) -> bool:
-        with self._connection() as connection:
-            return self._jdbc.JdbcUtils.tableExists(connection, self._java_options(table))
+    def _has(self, table: str) -> bool:
+        with closing((jdbc := self._reach(table)).connect()) as connection:
+            return jdbc.finds_table(connection)
 
     def _write(self, frame: DataFrame, table: str) -> None:
-        frame.write.format("jdbc").options(**self._options(table)).save()
+        frame.write.format("jdbc").options(**self._build_options(table)).save()
 
-    def _drop(self, table: str) -> None:
-        with self._connection() as connection:
-            connection.createStatement().executeUpdate(f"DROP TABLE {table}")
+    def _execute(self, statement: str) -> None:
+        with closing(self._reach(self._name).connect()) as connection:
+            connection.createStatement().executeUpdate(statement)
 
     def _is_read_by(self, source: Source) -> bool:
-        def database(url: str | None) -> str:
+        def name_database(url: str | None) -> str:
             address = re.sub(r"[?;](?!database)[^;]*", "", str(url).lower())
             return re.sub(r"//[^/;]*", "", address)  # one server goes by many names
 
         reads = f"{source.table or ''} {source.options.get('query', '')}"
         named = re.search(rf"(?<!\w){re.escape(self._bare_name)}(?!\w)", reads, re.IGNORECASE)
-        return bool(named) and database(source.url) == database(self.output.url)
+        return bool(named) and name_database(source.url) == name_database(self.output.url)
+
+    def exists(self) -> bool:
+        return self._has(self._name)
 
     def check(self, inputs: Sequence[Input]) -> None:
         if any(self._is_read_by(each.source) for each in inputs):
-            raise self.refusal("has the name of an input table; write to another")
-        if self._exists(self._name):
+            raise self.refuse("has the name of an input table; write to another")
+        if self.exists():
             self.require_overwrite()
 
     def stage(self, frame: DataFrame) -> None:
         self._frame = frame
         self._write(frame, self._staged)
 
-    def publish(self, summary: bytes) -> None:
+    @contextmanager
+    def provide_table(self) -> Iterator[None]:
+        """Create the table if it is missing, and drop it again if the block fails."""
         assert self._frame is not None
-        if self._exists(self._name):
-            self.require_overwrite()
-            self._replace_rows(self._frame)
-            return
-        self._write(self._frame.limit(0), self._name)
-        try:
-            self._replace_rows(self._frame)
-        except BaseException:
-            self._drop(self._name)
-            raise
+        with blamed_on(self.key), ExitStack() as on_failure:
+            if self.exists():
+                self.require_overwrite()
+            else:
+                self._write(self._frame.limit(0), self._name)
+                on_failure.callback(self._execute, f"DROP TABLE {self._name}")
+            yield
+            on_failure.pop_all()
 
-    def _replace_rows(self, frame: DataFrame) -> None:
-        columns = ", ".join(self._dialect.quoteIdentifier(name) for name in frame.columns)
-        expected = frame.count()
-        with self._connection() as connection:
+    @contextmanager
+    def open_transaction(self, *, receipt: bool) -> Iterator[Any]:
+        """A statement in a transaction, which commits unless the block fails."""
+        with blamed_on(self.key), closing(self._reach(self._name).connect()) as connection:
+            if receipt:
+                self._execute(f"CREATE TABLE {self._receipt} (done INTEGER)")
             connection.setAutoCommit(False)
             try:
                 statement = connection.createStatement()
-                statement.executeUpdate(f"DELETE FROM {self._name}")
-                copied = statement.executeUpdate(
-                    f"INSERT INTO {self._name} ({columns}) SELECT {columns} FROM {self._staged}"
-                )
-                if copied != expected:  # a task that is retried after its commit writes its rows twice
-                    raise RuntimeError(
-                        f"the database took {copied} rows in place of {expected}; run the job again"
-                    )
+                if receipt:
+                    statement.executeUpdate(f"INSERT INTO {self._receipt} VALUES (1)")
+                yield statement
                 connection.commit()
             finally:
                 connection.rollback()
 
+    def replace_rows(self, statement: Any) -> None:
+        assert self._frame is not None
+        columns = ", ".join(map(self._reach(self._name).quote, self._frame.columns))
+        expected = self._frame.count()
+        statement.executeUpdate(f"DELETE FROM {self._name}")
+        copied = statement.executeUpdate(
+            f"INSERT INTO {self._name} ({columns}) SELECT {columns} FROM {self._staged}"
+        )
+        if copied != expected:  # a task that is retried after its commit writes its rows twice
+            raise RuntimeError(f"the database took {copied} rows in place of {expected}; run the job again")
+
+    def has_committed(self) -> bool:
+        if not self._has(self._receipt):
+            return False
+        with closing(self._reach(self._name).connect()) as connection:
+            return connection.createStatement().executeQuery(f"SELECT * FROM {self._receipt}").next()
+
+    def drop_receipt(self) -> None:
+        if self._has(self._receipt):
+            self._execute(f"DROP TABLE {self._receipt}")
+
     def discard(self) -> None:
-        if self._frame is not None and self._exists(self._staged):
-            self._drop(self._staged)
+        if self._has(self._staged):
+            self._execute(f"DROP TABLE {self._staged}")

@@ -1,85 +1,105 @@
-"""An output that is a folder of files.
-
-Beside `out` lies the work folder `.out.fuzzyspark`. It holds each run's staged rows and, for the instant
-between the two renames of a swap, the previous result.
-"""
+"""An output that is a folder of files. Its manifest tells the job's files from anyone else's."""
 
 import json
 import posixpath
-import uuid
-from collections.abc import Sequence
+import re
+import struct
+import zlib
+from collections import Counter
+from collections.abc import Collection
+from typing import Any
 
 from pyspark.sql import DataFrame
 
-from fuzzyspark.job.read.sources import Input
 from fuzzyspark.job.run import Run
-from fuzzyspark.job.storage import child, holds, locate
+from fuzzyspark.job.storage import LocalPath, child
+from fuzzyspark.job.write.files import WARNING, PathTarget
+from fuzzyspark.job.write.formats import make_writer
 from fuzzyspark.job.write.output_config import Output
-from fuzzyspark.job.write.target import Target
 
-MANIFEST = "_FUZZYSPARK"  # lists what the job wrote into the folder
-SUMMARY = "_summary.json"
+MANIFEST, SUMMARY, MARKER = "_FUZZYSPARK", "_summary.json", "_INCOMPLETE"
+# A checksum brings the file to the driver, so on other file systems larger outputs are known by size alone.
+_REMOTE_FILES, _REMOTE_BYTES = 200, 64 << 20
+_PART = re.compile(r"(?:[^/]+=[^/]*/)+part-\d+-([0-9a-f-]{36})[.-]c\d+([.\w]*)")
 
 
-class Folder(Target):
-    def __init__(self, run: Run, key: str, output: Output) -> None:
-        super().__init__(run, key, output)
-        self.place = locate(run.spark, str(output.path))
-        parent, name = posixpath.split(self.place.path)
-        self._work = self.place.at(posixpath.join(parent, f".{name}.fuzzyspark"))
-        self._previous = child(self._work, "previous")
-        self._own = child(self._work, uuid.uuid4().hex)
-        self._staged, self._claim = child(self._own, "rows"), child(self._own, "claim")
+class OutputFolder(PathTarget):
+    def __init__(self, run: Run, key: str, output: Output, token: str) -> None:
+        super().__init__(run, key, output, token)
+        self.marker = child(self.place, MARKER)
 
-    def check(self, inputs: Sequence[Input]) -> None:
-        for path in (path for each in inputs for path in each.paths):
-            if holds(self.place, path) or holds(path, self.place):
-                raise self.refusal(f"overlaps the input {path.path}; write somewhere else")
-        self._restore()
-        self._check_replaceable()
-        self._claim.write(b"")
+    def _read_manifest(self) -> Any:
+        try:
+            return json.loads(file.read()) if (file := child(self.place, MANIFEST)).exists() else None
+        except ValueError:
+            return None
 
-    def _restore(self) -> None:
-        """Undo a swap that stopped half way."""
-        if self._previous.exists() and not self.place.exists():
-            self._previous.rename(self.place)
+    def is_new(self) -> bool:
+        return isinstance(manifest := self._read_manifest(), dict) and manifest.get("run") == self.token
 
-    def _check_replaceable(self) -> None:
-        if not self.place.exists():
-            return
-        self.require_overwrite()
+    def check_unchanged(self) -> None:
         if not self.place.is_folder():
-            raise self.refusal("is a file that fuzzyspark did not write; remove it, or write somewhere else")
-        manifest = child(self.place, MANIFEST)
-        written = [MANIFEST, *json.loads(manifest.read())] if manifest.exists() else []
-        # File managers and Hadoop's checksums leave these in any folder.
-        foreign = [
-            name
-            for name in self.place.names()
-            if name not in written and not name.endswith((".crc", ".DS_Store"))
-        ]
-        if foreign:
-            raise self.refusal(
-                f"holds {foreign[0]}, which fuzzyspark did not write; move it, or write somewhere else"
-            )
+            raise self.refuse("is a file that fuzzyspark did not write; remove it, or write somewhere else")
+        sizes, manifest = self.place.list_files(), self._read_manifest()
+        if isinstance(manifest, list):
+            written = dict.fromkeys(_infer_files(manifest, sizes))
+        else:
+            written = manifest.get("files", {}) if isinstance(manifest, dict) else {}
+        known = {*written, *([MANIFEST] if written else []), MARKER}
+        known |= set(map(_name_sidecar, known))
+        for name, size in sorted(sizes.items()):
+            if name not in known and posixpath.basename(name) != ".DS_Store":
+                raise self.refuse(
+                    f"holds {name}, which fuzzyspark did not write; move it, or write somewhere else"
+                )
+            if name in written and self._is_edited(name, size, written[name]):
+                raise self.refuse(
+                    f"holds {name}, which was changed after fuzzyspark wrote it; move it, or write "
+                    "somewhere else"
+                )
+
+    def _is_edited(self, name: str, size: int, record: list[Any] | None) -> bool:
+        file = child(self.place, name)
+        if record:
+            return size != record[0] or (record[1] is not None and file.compute_checksum() != record[1])
+        sidecar = child(self.place, _name_sidecar(name))
+        return isinstance(file, LocalPath) and sidecar.exists() and not _fits_sidecar(file, sidecar.read())
 
     def stage(self, frame: DataFrame) -> None:
-        self.writer(frame).save(self._staged.uri)
+        make_writer(frame, self.output).save(self.staged.uri)
 
-    def publish(self, summary: bytes) -> None:
-        if not self._claim.exists():
-            raise self.refusal("was published by another run in the meantime; run one at a time")
-        self._check_replaceable()
-        child(self._staged, SUMMARY).write(summary)
-        child(self._staged, MANIFEST).write(json.dumps(self._staged.names()).encode())
-        if self.place.exists():
-            self._previous.delete()
-            self.place.rename(self._previous)
-        self._staged.rename(self.place)
-        self._work.delete()  # with whatever killed runs have left
+    def seal(self, summary: bytes) -> None:
+        super().seal(summary)
+        child(self.staged, SUMMARY).write(summary)
+        sizes = {name: size for name, size in self.staged.list_files().items() if not name.endswith(".crc")}
+        small = len(sizes) <= _REMOTE_FILES and sum(sizes.values()) <= _REMOTE_BYTES
+        summed = small or isinstance(self.staged, LocalPath)
+        files = {
+            name: [size, child(self.staged, name).compute_checksum() if summed else None]
+            for name, size in sizes.items()
+        }
+        child(self.staged, MANIFEST).write(json.dumps({"run": self.token, "files": files}).encode())
+        child(self.staged, MARKER).write(WARNING)
 
-    def discard(self) -> None:
-        self._restore()
-        self._own.delete()
-        if self._work.exists() and not self._work.names():
-            self._work.delete()
+
+def _name_sidecar(name: str) -> str:
+    """Where Hadoop keeps the checksums of a file on a local disk."""
+    return re.sub(r"[^/]+$", r".\g<0>.crc", name)
+
+
+def _fits_sidecar(file: LocalPath, sidecar: bytes) -> bool:
+    """A sidecar is "crc\\0", the size of a chunk, and each chunk's CRC-32."""
+    with open(file.path, "rb") as content:
+        chunks = iter(lambda: content.read(int.from_bytes(sidecar[4:8])), b"")
+        return b"".join(struct.pack(">I", zlib.crc32(chunk)) for chunk in chunks) == sidecar[8:]
+
+
+def _infer_files(top_names: list[str], names: Collection[str]) -> list[str]:
+    """The job's files under a manifest of version 0.1, which lists only the top of the folder.
+
+    Below that, Spark gives all files of one write the same random id and suffix.
+    """
+    parts = [found for name in names if (found := _PART.fullmatch(name)) and name.split("/")[0] in top_names]
+    writes = Counter(found.groups() for found in parts)
+    write = max(writes, key=lambda each: (writes[each], -len(each[1])), default=None)
+    return [*top_names, *(found[0] for found in parts if found.groups() == write)]

@@ -8,19 +8,23 @@ from fuzzyspark.job.places import Place, format_of
 
 
 class Output(Place):
-    """One result. A `path` becomes a folder of files."""
+    """One result. A `path` becomes a folder of files, or one .xlsx file."""
 
     mode: Literal["error", "overwrite"] = "error"
     partition_by: tuple[str, ...] = ()
+    allow_empty: bool = False
+    escape_formulas: bool = True
 
     @property
     def file_format(self) -> str:
         return self.format or format_of(self.path or "") or "parquet"
 
     @model_validator(mode="after")
-    def _writable(self) -> Self:
-        if self.file_format == "xlsx":
-            raise ValueError("xlsx is an input format only; write csv, which spreadsheets open")
+    def _check_keys(self) -> Self:
+        if self.file_format == "xlsx" and not str(self.path).lower().endswith(".xlsx"):
+            raise ValueError("a workbook is one file; give a path that ends in .xlsx")
+        if self.file_format == "xlsx" and (self.partition_by or self.options):
+            raise ValueError("a workbook takes neither options nor partition_by")
         if self.url and (self.partition_by or not self.table):
             raise ValueError("a database output takes table, and neither a query nor partition_by")
         return self

@@ -1,72 +1,86 @@
 """Publishes the outputs of a run together: all are checked, then all staged, and only then swapped in."""
 
+import uuid
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from itertools import permutations
 
 from pyspark.sql import DataFrame
 
-from fuzzyspark.errors import ConfigError
+from fuzzyspark.errors import ConfigError, DataError
 from fuzzyspark.job.failures import blamed_on, failed_in_a_task, known_cause
 from fuzzyspark.job.read.sources import Input
 from fuzzyspark.job.run import Run
-from fuzzyspark.job.storage import holds
-from fuzzyspark.job.write.catalog import CatalogTable
-from fuzzyspark.job.write.database import DatabaseTable
-from fuzzyspark.job.write.folder import Folder
+from fuzzyspark.job.storage import LocalPath, holds
+from fuzzyspark.job.write.files import PathTarget
+from fuzzyspark.job.write.folder import OutputFolder
+from fuzzyspark.job.write.journal import open_target, publish_together, recover
 from fuzzyspark.job.write.output_config import Output
-from fuzzyspark.job.write.target import Connector, Target
+from fuzzyspark.job.write.target import RenamedTarget, Target
 
 
 class Outputs:
-    """The outputs of a run, by their keys in the config. Making it refuses those that may not be written."""
+    """The outputs of a run, by their keys in the config. Making it mends what a stopped run has left."""
 
-    def __init__(self, run: Run, outputs: Mapping[str, Output], inputs: Sequence[Input]) -> None:
-        self.targets: dict[str, Target] = {}
-        for key, output in outputs.items():
-            kind = (
-                Folder
-                if output.path
-                else DatabaseTable
-                if output.url
-                else CatalogTable
-                if output.table
-                else Connector
-            )
-            with blamed_on(key):
-                self.targets[key] = kind(run, key, output)
-        for one, other in permutations(self.targets.values(), 2):
+    def __init__(self, run: Run, outputs: Mapping[str, Output]) -> None:
+        self.targets: list[Target] = []
+        token = uuid.uuid4().hex[:8]
+        # Paths come first: they can be mended even if a catalog or a database is out of reach.
+        for key in sorted(outputs, key=lambda key: (not outputs[key].path, not outputs[key].table)):
+            self.targets.append(target := open_target(run, key, outputs[key], token))
+            if isinstance(target, RenamedTarget):
+                with blamed_on(key):
+                    recover(target, outputs)
+
+    def check(self, inputs: Sequence[Input], files: Sequence[str] = ()) -> None:
+        """Refuse the outputs that may not be written. `files` are what else the run reads on the driver."""
+        for one, other in permutations(self.targets, 2):
             if _overlap(one, other):
                 raise ConfigError(f"{other.key} lies in {one.key}; give each output a place of its own")
-        for key, target in self.targets.items():
-            run.cleanup.callback(_discard, target)
-            with blamed_on(key):
+        for target in self.targets:
+            target.run.cleanup.callback(_discard, target)
+            with blamed_on(target.key):
+                if isinstance(target, PathTarget):
+                    target.check_apart([LocalPath(file) for file in files])
                 target.check(inputs)
+
+    def require_rows(self, side: str, opened: Input, rows: int | None) -> None:
+        """Refuse to let an input with no rows replace a result. `rows` is None if they are not counted."""
+        for target in self.targets:
+            with blamed_on(target.key):
+                at_risk = not rows and not target.output.allow_empty and target.exists()
+            if at_risk and (rows == 0 or opened.frame.isEmpty()):
+                raise refuse_empty(side, opened, target.output.label)
 
     @property
     def is_one_folder(self) -> bool:
         """Whether the rows are used just once, by a plain write of files."""
-        return [type(target) for target in self.targets.values()] == [Folder]
+        return [type(target) for target in self.targets] == [OutputFolder]
 
     def stage(self, frames: Mapping[str, DataFrame]) -> None:
-        for key, target in self.targets.items():
+        for target in self.targets:
             try:
-                target.stage(frames[key])
+                target.stage(frames[target.key])
             except Exception as error:
                 if known_cause(error) or failed_in_a_task(error):
                     raise  # the match runs inside the write, and its failures are not the output's
-                with blamed_on(key):
+                with blamed_on(target.key):
                     raise
 
     def publish(self, summary: bytes) -> None:
-        # Databases go first, as the likeliest to refuse.
-        for target in sorted(self.targets.values(), key=lambda target: isinstance(target, Folder)):
-            with blamed_on(target.key):
-                target.publish(summary)
+        with blamed_on("output"):
+            publish_together(self.targets, summary)
+
+
+def refuse_empty(side: str, opened: Input, output: str) -> DataError:
+    return DataError(
+        f"{side}: {opened.source.label} has no rows{' that pass where' if opened.source.where else ''}, "
+        f"so {output} was left as it is; if that is right, set output.allow_empty = true"
+    )
 
 
 def _overlap(one: Target, other: Target) -> bool:
-    if isinstance(one, Folder) and isinstance(other, Folder):
+    if isinstance(one, PathTarget) and isinstance(other, PathTarget):
         return holds(one.place, other.place)
     tables = [(target.output.url, str(target.output.table).lower()) for target in (one, other)]
     return bool(one.output.table) and tables[0] == tables[1]

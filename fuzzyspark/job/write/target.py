@@ -1,38 +1,27 @@
-"""The steps by which any output is published."""
+"""What every kind of output can do."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from typing import Any
 
-from pyspark.sql import DataFrame, DataFrameWriter
-from pyspark.sql import functions as F
+from pyspark.sql import DataFrame
 
 from fuzzyspark.errors import ConfigError
-from fuzzyspark.job.places import Options
-from fuzzyspark.job.read.sources import Input, column
+from fuzzyspark.job.read.sources import Input
 from fuzzyspark.job.run import Run
+from fuzzyspark.job.write.formats import make_writer
 from fuzzyspark.job.write.output_config import Output
-
-# Spark's defaults would trim values, escape quotes with a backslash, and drop the header and null fields.
-_WRITE_DEFAULTS: dict[str, Options] = {
-    "csv": {
-        "header": True,
-        "escape": '"',
-        "ignoreLeadingWhiteSpace": False,
-        "ignoreTrailingWhiteSpace": False,
-    },
-    "json": {"ignoreNullFields": False},
-}
-_EXACT_TIMES: Options = {
-    "timestampFormat": "yyyy-MM-dd'T'HH:mm:ss.SSSSSSXXX",
-    "timestampNTZFormat": "yyyy-MM-dd'T'HH:mm:ss.SSSSSS",
-}
 
 
 class Target(ABC):
-    """One output. The steps come in this order, and the last good result stays as it is until `publish`."""
+    """One output of the run that `token` names. The last good result stays as it is through these steps."""
 
-    def __init__(self, run: Run, key: str, output: Output) -> None:
-        self.run, self.key, self.output = run, key, output
+    def __init__(self, run: Run, key: str, output: Output, token: str) -> None:
+        self.run, self.key, self.output, self.token = run, key, output, token
+
+    @abstractmethod
+    def exists(self) -> bool:
+        """Whether there is a result to lose."""
 
     @abstractmethod
     def check(self, inputs: Sequence[Input]) -> None:
@@ -43,51 +32,74 @@ class Target(ABC):
         """Write the rows aside."""
 
     @abstractmethod
-    def publish(self, summary: bytes) -> None:
-        """Put the staged rows in the output's place."""
-
-    @abstractmethod
     def discard(self) -> None:
-        """Remove what is left aside, whether or not it was published."""
+        """Remove what this run has left aside."""
 
-    def refusal(self, reason: str) -> ConfigError:
+    def refuse(self, reason: str) -> ConfigError:
         return ConfigError(f"{self.key}: {self.output.label} {reason}")
 
     def require_overwrite(self) -> None:
         if self.output.mode != "overwrite":
-            raise self.refusal('exists already; to replace it, set mode = "overwrite" or pass --overwrite')
-
-    def writer(self, frame: DataFrame) -> DataFrameWriter:
-        kind = self.output.file_format
-        defaults = _WRITE_DEFAULTS[kind] | _EXACT_TIMES if kind in _WRITE_DEFAULTS else {}
-        if self.output.label.lower().endswith(".tsv"):
-            defaults["sep"] = "\t"
-        if kind == "csv":
-            frame = _nested_as_json(frame)
-        writer = frame.write.format(kind).options(**defaults | self.output.options)
-        return writer.partitionBy(*self.output.partition_by) if self.output.partition_by else writer
+            raise self.refuse('exists already; to replace it, set mode = "overwrite" or pass --overwrite')
 
 
-def _nested_as_json(frame: DataFrame) -> DataFrame:
-    nested = [name for name, kind in frame.dtypes if kind.startswith(("array", "map", "struct"))]
-    return frame.withColumns({name: F.to_json(column(name)) for name in nested}) if nested else frame
+class RenamedTarget(Target):
+    """An output that is swapped in by renames, which can be undone. `journal.py` drives these steps."""
+
+    @abstractmethod
+    def check_unchanged(self) -> None:
+        """Refuse an existing output that holds anything but what the job wrote."""
+
+    @abstractmethod
+    def is_new(self) -> bool:
+        """Whether this run's result stands in the output's place."""
+
+    @abstractmethod
+    def seal(self, summary: bytes) -> None:
+        """Complete the staged result."""
+
+    @abstractmethod
+    def swap(self) -> None:
+        """Put the staged result in the output's place, and keep the previous one."""
+
+    @abstractmethod
+    def withdraw(self) -> None:
+        """Take this run's result out of the output's place."""
+
+    @abstractmethod
+    def restore(self) -> None:
+        """Put the previous result back if the output's place is empty."""
+
+    @abstractmethod
+    def drop_previous(self) -> None: ...
+
+    @abstractmethod
+    def read_journal(self) -> dict[str, Any] | None: ...
+
+    @abstractmethod
+    def write_journal(self, journal: dict[str, Any]) -> None:
+        """Store it in one step, and show readers that the output is being replaced."""
+
+    @abstractmethod
+    def drop_journal(self) -> None: ...
 
 
 class Connector(Target):
     """A format with neither path nor table. It cannot be staged, so it is written after the checks."""
 
+    def exists(self) -> bool:
+        return self.output.mode == "overwrite"  # there is no way to ask
+
     def check(self, inputs: Sequence[Input]) -> None:
-        if any(
-            (each.source.format, each.source.options) == (self.output.format, self.output.options)
-            for each in inputs
-        ):
-            raise self.refusal("is an input; write somewhere else")
+        place = (self.output.format, self.output.options)
+        if any((each.source.format, each.source.options) == place for each in inputs):
+            raise self.refuse("is an input; write somewhere else")
 
     def stage(self, frame: DataFrame) -> None:
         self._frame = frame
 
-    def publish(self, summary: bytes) -> None:
-        self.writer(self._frame).mode(self.output.mode).save()
+    def write(self) -> None:
+        make_writer(self._frame, self.output).mode(self.output.mode).save()
 
     def discard(self) -> None:
         """Nothing was put aside."""

@@ -1,0 +1,102 @@
+"""What a failure prints, and the private members of Spark that the job leans on."""
+
+import re
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+from pyspark.sql import functions as F
+
+import fuzzyspark
+from fuzzyspark.errors import ConfigError, DataError
+from fuzzyspark.job import internals
+from fuzzyspark.job.failures import format_crash, known_cause
+from tests.job.test_outputs import DERBY
+
+CELL = "Confidential (% <"
+
+
+def fail(frame):
+    with pytest.raises(Exception, match=r".") as caught:
+        frame.collect()
+    return caught.value
+
+
+def in_a_task(spark):
+    return spark.range(1, numPartitions=1).select(F.concat(F.lit(CELL), "id").alias("v"))
+
+
+@pytest.fixture
+def ansi(spark):
+    before = spark.conf.get("spark.sql.ansi.enabled")
+    spark.conf.set("spark.sql.ansi.enabled", "true")
+    yield spark
+    spark.conf.set("spark.sql.ansi.enabled", before)
+
+
+@pytest.mark.parametrize(
+    "expression",
+    [
+        "cast(v AS int)",
+        "to_number(v, '99')",
+        "parse_url(v, 'HOST')",
+        "to_binary(v, 'hex')",
+        "map(v, 1, v, 2)",
+        "raise_error(v)",
+        "'a' RLIKE v",
+        "xpath_string(v, 'a')",
+    ],
+)
+def test_any_expression_that_fails_on_a_value_is_bad_data(ansi, expression):
+    on_the_driver = ansi.sql(f"SELECT * FROM VALUES ('{CELL}') AS t(v)")
+    for frame in (in_a_task(ansi), on_the_driver):
+        cause = known_cause(fail(frame.selectExpr(expression)))
+        assert isinstance(cause, DataError)
+        assert "Confidential" not in str(cause)
+
+
+def test_a_crash_in_a_task_shows_where_but_not_the_value(spark):
+    error = fail(in_a_task(spark).select(F.udf(lambda value: int(value))("v")))
+    assert known_cause(error) is None
+    wrapped = RuntimeError("the step failed")
+    wrapped.__cause__ = error
+    shown = format_crash(wrapped)
+    assert "Confidential" in str(error)
+    assert "Confidential" not in shown
+    assert all(part in shown for part in ("in <lambda>", "ValueError", "the step failed", "--verbose"))
+
+
+def test_a_crash_still_names_a_missing_package(spark):
+    error = fail(in_a_task(spark).select(F.udf(lambda value: __import__("nonesuch"))("v")))
+    assert "No module named 'nonesuch'" in format_crash(error)
+
+
+def test_a_database_is_reached_as_spark_reaches_it_and_its_refusals_show_no_value(classic):
+    jdbc = internals.Jdbc(classic, {"url": DERBY, "dbtable": "reached"})
+    with closing(jdbc.connect()) as connection:
+        assert not jdbc.finds_table(connection)
+        statement = connection.createStatement()
+        statement.executeUpdate(f"CREATE TABLE reached ({jdbc.quote('a b')} VARCHAR(2))")
+        assert jdbc.finds_table(connection)
+        with pytest.raises(Exception, match="Confidential") as caught:
+            statement.executeUpdate(f"INSERT INTO reached VALUES ('{CELL}')")
+    assert isinstance(cause := known_cause(caught.value), ConfigError)
+    assert str(cause) == "the database refused a value (SQLSTATE 22001); its own log says which"
+
+
+def test_the_jvm_and_the_sessions_hadoop_settings_are_reached(classic):
+    classic.conf.set("fs.example.key", "set late")
+    assert internals.read_hadoop_settings(classic).get("fs.example.key") == "set late"
+    jvm = internals.jvm_of(classic)
+    internals.attach_to_spark_submit()
+    assert internals.jvm_of(classic) is jvm
+
+
+def test_only_one_module_uses_private_members_of_spark():
+    private = re.compile(
+        r"(?<!self)\._(j[a-z]\w*|sc|gateway)\b|_origin\b|SparkContext\._|\.org\.apache\.spark"
+    )
+    package = Path(fuzzyspark.__file__).parent
+    assert [file.name for file in package.rglob("*.py") if private.search(file.read_text())] == [
+        "internals.py"
+    ]
