@@ -50,7 +50,7 @@ class Thrown(NamedTuple):
     kind: str
     text: str
     state: str  # the SQLSTATE, if any
-    stack: list[str]  # the JVM's frames, innermost first; Spark Connect gives none
+    stack: list[str]  # the JVM's frames, innermost first; a Connect server may withhold them
 
 
 def list_causes(error: BaseException) -> list[Thrown]:
@@ -68,8 +68,18 @@ def list_causes(error: BaseException) -> list[Thrown]:
             causes.append(Thrown(java.getClass().getName(), java.toString(), state or "", stack))
             java = java.getCause()
         if not causes and isinstance(error, PySparkException):
-            states = re.findall(r"SQLSTATE: (\w{5})", str(error)) or [error.getSqlState() or ""]
-            causes.append(Thrown(type(error).__name__, str(error), states[-1], []))
+            causes = _parse_connect_error(error)
     except (Py4JError, OSError):
         causes.append(Thrown("The JVM no longer answers", "SparkContext is lost", "", []))
+    return causes
+
+
+def _parse_connect_error(error: PySparkException) -> list[Thrown]:
+    trace = getattr(error, "getStackTrace", str)() or type(error).__name__  # Spark 3.5 has no such method
+    causes: list[Thrown] = []
+    for part in trace.split("\nCaused by: "):
+        head, *stack = part.split("\n\tat ")
+        text = head if causes else str(error)
+        states = re.findall(r"SQLSTATE: (\w{5})", text) or [(not causes and error.getSqlState()) or ""]
+        causes.append(Thrown(head.partition(":")[0], text, states[-1], stack))
     return causes

@@ -54,6 +54,7 @@ def test_a_cluster_logs_a_cell_only_when_asked(verbose):
         *["--conf", "spark.ui.enabled=false", ROOT / "jobs/fuzzy_join.py", "--config", "job.toml", *verbose],
         *["--set", "left.path=left.parquet", "--set", "left.where=to_number(name, '9') > 0"],
         expect=3,
+        PYTHONPATH=ROOT,
         SPARK_HOME=SPARK_HOME,
         SPARK_LOCAL_HOSTNAME="127.0.0.1",
         SPARK_WORKER_DIR=Path("work").absolute(),
