@@ -59,8 +59,10 @@ def _start(settings: Mapping[str, str], small: bool, verbose: bool) -> SparkSess
     local = _is_local_master(conf.get("spark.master", "local"))
     defaults = {"spark.app.name": "fuzzyspark", "spark.ui.showConsoleProgress": "false"}
     # The driver and the executors log a failed task's message, which may quote a row, as an error.
-    defaults["spark.log.level"] = "INFO" if verbose else "OFF"
-    defaults["spark.executor.syncLogLevel.enabled"] = "true"
+    level = conf.get("spark.log.level") or ("INFO" if verbose else "OFF")
+    defaults |= {"spark.log.level": level, "spark.executor.syncLogLevel.enabled": "true"}
+    if level.upper() == "OFF":  # holds from an executor's start, unless the cluster has a log4j2 file
+        defaults["spark.executor.defaultJavaOptions"] = "-Dlog4j2.level=OFF"
     if local:
         os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
         defaults["spark.sql.shuffle.partitions"] = str((os.cpu_count() or 1) * (1 if small else 8))
@@ -70,6 +72,7 @@ def _start(settings: Mapping[str, str], small: bool, verbose: bool) -> SparkSess
         conf.setIfMissing(key, value)
     with nullcontext() if verbose or submitted or not local else _silence_jvm():
         spark = SparkSession.builder.config(conf=conf).getOrCreate()
+    spark.sparkContext.setLogLevel(level)  # from Spark 4 on, this call reaches the executors
     # PySpark's own handler calls the JVM in the middle of another call, which turns Ctrl-C into a crash.
     signal.signal(signal.SIGINT, signal.default_int_handler)
     return spark

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
+import pyspark
 import pytest
 
 from tests.cluster.conftest import (
@@ -45,19 +46,29 @@ def test_spark_submit_to_a_local_cluster():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("verbose", [[], ["--verbose"]])
-def test_a_cluster_logs_a_cell_only_when_asked(verbose):
+@pytest.mark.parametrize("case", ["plain", "log4j2 file", "verbose"])
+def test_a_cluster_logs_a_cell_only_when_asked(case):
+    verbose = ["--verbose"] if case == "verbose" else []
+    if case == "log4j2 file":
+        if pyspark.__version__ < "4":
+            pytest.skip("Spark 3.5 does not pass its log level to executors")
+        Path("conf").mkdir()
+        Path("conf/log4j2.properties").write_text(
+            "rootLogger.level=info\nrootLogger.appenderRef.a.ref=a\nappender.a.type=Console\nappender.a.name=a\n"
+        )
     write_job(10)
     pq.write_table(pa.table({"name": ["Confidential"]}), "left.parquet")
+    for name in ("bin", "jars", "python"):  # a local cluster keeps its executors' logs under SPARK_HOME
+        Path(name).symlink_to(SPARK_HOME / name)
     done = execute(
         *[SPARK_HOME / "bin/spark-submit", "--master", "local-cluster[1,1,1024]"],
+        *["--driver-java-options", QUICK_JVM, "--conf", f"spark.executor.extraJavaOptions={QUICK_JVM}"],
         *["--conf", "spark.ui.enabled=false", ROOT / "jobs/fuzzy_join.py", "--config", "job.toml", *verbose],
         *["--set", "left.path=left.parquet", "--set", "left.where=to_number(name, '9') > 0"],
         expect=3,
         PYTHONPATH=ROOT,
-        SPARK_HOME=SPARK_HOME,
+        SPARK_HOME=Path.cwd(),
         SPARK_LOCAL_HOSTNAME="127.0.0.1",
-        SPARK_WORKER_DIR=Path("work").absolute(),
         PYSPARK_PYTHON=sys.executable,
     )
     executors = "".join(log.read_text() for log in Path("work").glob("*/*/std*"))

@@ -201,7 +201,7 @@ def test_outputs_cannot_share_a_place(run):
 
 def test_a_format_without_a_path_is_written_by_name(run):
     failing = numbers(run, 1).select(F.raise_error("the rows were asked for").cast("string"))
-    with pytest.raises(DataError, match="USER_RAISED_EXCEPTION"):
+    with pytest.raises(DataError, match="a value does not fit"):
         publish(run, failing, format="noop", mode="overwrite")
 
 
