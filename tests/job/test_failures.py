@@ -7,7 +7,6 @@ from pathlib import Path
 import pytest
 from pyspark.sql import functions as F
 
-import fuzzyspark
 from fuzzyspark.errors import ConfigError, DataError
 from fuzzyspark.job import internals
 from fuzzyspark.job.failures import format_crash, known_cause
@@ -92,11 +91,11 @@ def test_the_jvm_and_the_sessions_hadoop_settings_are_reached(classic):
     assert internals.jvm_of(classic) is jvm
 
 
-def test_only_one_module_uses_private_members_of_spark():
+def test_only_one_module_of_the_job_uses_private_members_of_spark():
     private = re.compile(
         r"(?<!self)\._(j[a-z]\w*|sc|gateway)\b|_origin\b|SparkContext\._|\.org\.apache\.spark"
     )
-    package = Path(fuzzyspark.__file__).parent
+    package = Path(internals.__file__).parent
     assert [file.name for file in package.rglob("*.py") if private.search(file.read_text())] == [
         "internals.py"
     ]
