@@ -14,12 +14,11 @@ import numpy as np
 import pandas as pd
 from sklearn.feature_extraction.text import TfidfVectorizer
 
-from fuzzyspark.core.compare import Matches
-from fuzzyspark.core.confidence import confidence
-from fuzzyspark.core.plan import Plan, Top
-from fuzzyspark.core.table import tables
-from fuzzyspark.core.tile import match
-from fuzzyspark.spec.conditions import Text
+from fuzzyspark.conditions.text import Text
+from fuzzyspark.scoring.plan import Plan, Top
+from fuzzyspark.scoring.ranking import compute_confidence
+from fuzzyspark.scoring.scorer import Matches
+from fuzzyspark.search.matcher import Matcher
 
 LINKED = [
     ("abt_buy", "name"),
@@ -72,7 +71,7 @@ def metric_pairs(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Each left text's best right one and any close rival, best first, as the join finds them."""
     plan = Plan((Text("text", metric=metric),), top=Top(1))
-    found = Matches.joined(list(match(*tables(plan, [left], [right]))))
+    found = Matches.concat(list(Matcher(plan, [left], [right]).match()))
     return found.i, found.j, found.similarity
 
 
@@ -85,7 +84,7 @@ def best_matches(task: Task, metric: str) -> pd.DataFrame:
         {"left_id": task.left.index[i], "right_id": reference.index[j], "similarity": similarity}
     )
     rows = pairs.groupby("left_id").similarity
-    pairs["confidence"] = confidence(pairs.similarity, rows.shift(-1).fillna(-1), np.clip)
+    pairs["confidence"] = compute_confidence(pairs.similarity, rows.shift(-1).fillna(-1), np.clip)
     best = pairs.drop_duplicates("left_id").merge(task.truth.assign(true=True), how="left")
     return best.assign(true=best.true.notna())
 

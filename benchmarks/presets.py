@@ -11,13 +11,12 @@ from pathlib import Path
 import pandas as pd
 from accuracy import Task, show, sweep
 
-from fuzzyspark.core.compare import Matches
-from fuzzyspark.core.plan import Plan, Top
-from fuzzyspark.core.table import tables
-from fuzzyspark.core.tile import match
-from fuzzyspark.spec.conditions import Text
-from fuzzyspark.spec.options import DEFAULT_THRESHOLD
-from fuzzyspark.spec.presets import PRESETS
+from fuzzyspark.conditions.presets import PRESETS
+from fuzzyspark.conditions.text import Text
+from fuzzyspark.options.join import DEFAULT_THRESHOLD
+from fuzzyspark.scoring.plan import Plan, Top
+from fuzzyspark.scoring.scorer import Matches
+from fuzzyspark.search.matcher import Matcher
 
 SETS = {
     "person": [
@@ -57,7 +56,7 @@ def read_task(folder: Path, columns: list[str]) -> Task:
 def judged_matches(task: Task, plan: Plan) -> pd.DataFrame:
     """A match is true if it has a true partner's text: one column cannot tell equal values apart."""
     reference = task.right.drop_duplicates().to_numpy()
-    found = Matches.joined(list(match(*tables(plan, [task.left.to_numpy()], [reference]))))
+    found = Matches.concat(list(Matcher(plan, [task.left.to_numpy()], [reference]).match()))
     left_ids, partners = task.left.index[found.i], true_pairs(task)
     true = [pair in partners for pair in zip(left_ids, reference[found.j], strict=True)]
     return pd.DataFrame({"left_id": left_ids, "similarity": found.similarity, "true": true})

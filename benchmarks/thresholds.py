@@ -12,14 +12,14 @@ import numpy as np
 import pandas as pd
 from accuracy import Task, show
 
-from fuzzyspark.api.tune import SAMPLE
-from fuzzyspark.core.plan import Plan
-from fuzzyspark.core.table import tables
-from fuzzyspark.report.leaders import PLACES, best_first, leading
-from fuzzyspark.report.threshold import THRESHOLDS, at_least, suggest
-from fuzzyspark.report.tuning import loosened
-from fuzzyspark.spec.conditions import Text
-from fuzzyspark.spec.options import DEFAULT_THRESHOLD, JoinOptions
+from fuzzyspark.conditions.text import Text
+from fuzzyspark.options.join import DEFAULT_THRESHOLD, JoinOptions
+from fuzzyspark.scoring.plan import Plan
+from fuzzyspark.search.matcher import Matcher
+from fuzzyspark.tuning.api import SAMPLE
+from fuzzyspark.tuning.curves import loosen
+from fuzzyspark.tuning.threshold import THRESHOLDS, suggest, sum_at_least
+from fuzzyspark.tuning.top_matches import PLACES, list_top_matches, name_left_values
 
 LINKED = {
     "abt_buy": "name",
@@ -32,17 +32,19 @@ LINKED = {
 
 def figures(task: Task, metric: str) -> dict[str, float]:
     """The suggestion comes from a sample of the usual size. F1 is that of every left row's best match."""
-    options = loosened(JoinOptions(on=Text("text", metric=metric), keep="best"))
+    options = loosen(JoinOptions(on=Text("text", metric=metric), keep="best"))
     texts, reference = task.left.unique(), task.right.drop_duplicates()
-    _, right = tables(Plan.of(options), [texts], [reference.to_numpy()])
-    pairs = best_first([leading(right.plan, PLACES, [texts], right, np.ones(len(right)))], texts)
+    right = Matcher(Plan.of(options), [texts], [reference.to_numpy()]).right
+    pairs = name_left_values(
+        [list_top_matches(right.plan, PLACES, [texts], right, np.ones(len(right)))], texts
+    )
     suggested = suggest(pairs[pairs.i < SAMPLE], DEFAULT_THRESHOLD).threshold
 
     best = task.left.rename("left").rename_axis("left_id").reset_index().merge(pairs.drop_duplicates("i"))
     best["right_id"] = best.right.str[0].map(pd.Series(reference.index, reference.to_numpy()))
     true = best.merge(task.truth, how="left", indicator=True)["_merge"] == "both"
-    kept = at_least(best.similarity, np.ones(len(best)))
-    f1 = pd.Series(2 * at_least(best.similarity, true) / (kept + len(task.truth)), THRESHOLDS)
+    kept = sum_at_least(best.similarity, np.ones(len(best)))
+    f1 = pd.Series(2 * sum_at_least(best.similarity, true) / (kept + len(task.truth)), THRESHOLDS)
     return {
         "suggested": suggested,
         "best": f1.idxmax(),

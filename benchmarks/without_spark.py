@@ -11,15 +11,14 @@ import numpy as np
 from common import corpus, halves, seconds, show
 
 import fuzzyspark as fs
-from fuzzyspark.core.plan import Plan
-from fuzzyspark.core.table import tables
-from fuzzyspark.core.tile import match
-from fuzzyspark.spec.options import JoinOptions
+from fuzzyspark.options.join import JoinOptions
+from fuzzyspark.scoring.plan import Plan
+from fuzzyspark.search.matcher import Matcher
 
 
 def ours(left: list[str], right: list[str], distance: int) -> list[np.ndarray]:
     plan = Plan.of(JoinOptions(on=fs.Text("text", max_distance=distance, normalize=None)))
-    found = [(each.i, each.j) for each in match(*tables(plan, [left], [right]))]
+    found = [(each.i, each.j) for each in Matcher(plan, [left], [right]).match()]
     return [np.concatenate(side) for side in zip(*found, strict=True)]
 
 

@@ -1,19 +1,25 @@
 """Fuzzy joins for Apache Spark that return exactly what brute force would."""
 
-from fuzzyspark.api.columns import normalize, phonetic, register, similarity
-from fuzzyspark.api.group import fuzzy_group
-from fuzzyspark.api.index import Index, build_index, load_index
-from fuzzyspark.api.join import fuzzy_join
-from fuzzyspark.api.tune import estimate, explain_pair, tune
+from fuzzyspark.conditions.block_keys import PhoneticKey, PrefixKey, QGramKey
+from fuzzyspark.conditions.date import Date
+from fuzzyspark.conditions.different import Different
+from fuzzyspark.conditions.exact import Exact
+from fuzzyspark.conditions.geo import Geo
+from fuzzyspark.conditions.number import Number
+from fuzzyspark.conditions.phonetic import Phonetic
+from fuzzyspark.conditions.presets import address, company, person, product
+from fuzzyspark.conditions.text import Text
 from fuzzyspark.errors import CheckFailed, ConfigError, DataError, FuzzySparkError
+from fuzzyspark.estimation.api import estimate
+from fuzzyspark.explanation.api import explain_pair
+from fuzzyspark.functions.columns import normalize, phonetic, register, similarity
+from fuzzyspark.grouping.api import fuzzy_group
+from fuzzyspark.index.api import Index, build_index, load_index
+from fuzzyspark.joining.api import fuzzy_join
 from fuzzyspark.metrics.sets import Cosine, Jaccard, TfIdf
-from fuzzyspark.spec.blocking import PhoneticKey, PrefixKey, QGramKey
-from fuzzyspark.spec.conditions import Text
-from fuzzyspark.spec.gates import Different, Exact, Phonetic
-from fuzzyspark.spec.nearness import Date, Geo, Number
-from fuzzyspark.spec.presets import address, company, person, product
 from fuzzyspark.text.normalizer import Normalizer
 from fuzzyspark.text.word_lists import word_list
+from fuzzyspark.tuning.api import tune
 
 __all__ = [
     "CheckFailed",

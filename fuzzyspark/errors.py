@@ -29,7 +29,7 @@ class CheckFailed(FuzzySparkError):
     """A limit that the user set on the run, such as `max_matches`, was not met."""
 
 
-def unknown(what: str, name: object, valid: Iterable[str]) -> str:
+def describe_unknown(what: str, name: object, valid: Iterable[str]) -> str:
     """The message for a name that is not among the valid ones."""
     names = list(valid)
     by_case = {each.casefold(): each for each in names}

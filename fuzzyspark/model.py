@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from fuzzyspark.errors import ConfigError, unknown
+from fuzzyspark.errors import ConfigError, describe_unknown
 
 if TYPE_CHECKING:
     from pydantic._internal._model_construction import ModelMetaclass
@@ -28,19 +28,19 @@ class Model(BaseModel, metaclass=_Meta):
         try:
             super().__init__(**fields)
         except ValidationError as error:
-            raise ConfigError(*self._problems(error)) from None
+            raise ConfigError(*self._list_problems(error)) from None
 
     def replace(self, **changes: Any) -> Self:
         """A validated copy with some fields changed."""
         return type(self)(**{name: getattr(self, name) for name in self.model_fields_set} | changes)
 
     @classmethod
-    def _problems(cls, error: ValidationError) -> Iterator[str]:
+    def _list_problems(cls, error: ValidationError) -> Iterator[str]:
         for found in error.errors():
             place = "".join(f"[{p}]" if isinstance(p, int) else f".{p}" for p in found["loc"]).lstrip(".")
             cause = found.get("ctx", {}).get("error", found["msg"])
             if found["type"] == "extra_forbidden":
-                yield unknown("key", place, cls.model_fields)
+                yield describe_unknown("key", place, cls.model_fields)
             elif found["type"] == "missing":
                 yield f"{place} is required"
             else:

@@ -30,26 +30,26 @@ def write_archive(path: Path) -> None:
             entry = tarfile.TarInfo("bin/python")
             entry.size, entry.mode = len(launcher), 0o755
             archive.addfile(entry, io.BytesIO(launcher))
-            for name, file in dict(_files()).items():
+            for name, file in dict(_list_files()).items():
                 archive.add(file, f"site-packages/{name}", recursive=False)
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
 
 
-def _files() -> Iterator[tuple[str, Path]]:
+def _list_files() -> Iterator[tuple[str, Path]]:
     package = Path(fuzzyspark.__file__).parent  # an editable install does not list these
     for file in package.rglob("*"):
         if file.is_file() and "__pycache__" not in file.parts:
             yield file.relative_to(package.parent).as_posix(), file
-    for distribution in _distributions():
+    for distribution in _list_distributions():
         for name in distribution.files or []:
             file = Path(str(name.locate()))
             if name.parts[0] != ".." and name.suffix not in (".pyc", ".pth") and file.is_file():
                 yield name.as_posix(), file
 
 
-def _distributions() -> Iterator[metadata.Distribution]:
+def _list_distributions() -> Iterator[metadata.Distribution]:
     """fuzzyspark, all that it requires, and openpyxl if it is here. The cluster brings its own pyspark."""
     waiting = ["fuzzyspark", *(each.name for each in metadata.distributions(name="openpyxl"))]
     seen = {"pyspark"}

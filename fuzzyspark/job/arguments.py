@@ -3,11 +3,11 @@
 from argparse import ArgumentParser, Namespace
 from typing import Any, TypeVar
 
+from fuzzyspark.conditions.presets import PRESETS
 from fuzzyspark.errors import ConfigError
 from fuzzyspark.job.config import Config
 from fuzzyspark.job.config_file import read_tables
-from fuzzyspark.job.places import format_of
-from fuzzyspark.spec.presets import PRESETS
+from fuzzyspark.job.places import infer_format
 
 C = TypeVar("C", bound=Config)
 
@@ -20,23 +20,22 @@ def add_config_arguments(parser: ArgumentParser) -> None:
 
 
 def add_set_argument(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "--set",
-        action="append",
-        default=[],
-        metavar="KEY=VALUE",
-        help="set any key of the config; may be repeated",
-    )
+    purpose = "set any key of the config; may be repeated"
+    parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help=purpose)
 
 
-def add_overwrite_argument(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "--overwrite",
-        action="append_const",
-        dest="set",
-        const="output.mode=overwrite",
-        help="replace the result of an earlier run",
-    )
+def add_result_arguments(parser: ArgumentParser) -> None:
+    add, purpose = parser.add_argument, "replace the result of an earlier run"
+    add("--overwrite", action="append_const", dest="set", const="output.mode=overwrite", help=purpose)
+    add("--show", type=int, default=0, metavar="N", help="print N rows of the result")
+
+
+def add_output_arguments(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--threshold", type=float, help="the lowest similarity, from 0 to 1; 0.8 by default")
+    add("--out", required=True, metavar="PATH", help="the folder or .xlsx file to write")
+    add("--format", help="parquet (the default, unless PATH ends in another's suffix), csv, json or orc")
+    add_result_arguments(parser)
 
 
 def add_condition_arguments(parser: ArgumentParser, column: str, *sides: str, required: bool = True) -> None:
@@ -60,7 +59,7 @@ def pick_given(args: Namespace, *names: str) -> dict[str, Any]:
 def build_sources(args: Namespace, *sides: str) -> dict[str, Any]:
     sources = {}
     for side, path in pick_given(args, *sides).items():
-        shared = args.encoding if format_of(path) in ("csv", None) else None
+        shared = args.encoding if infer_format(path) in ("csv", None) else None
         sources[side] = {"path": path, "encoding": getattr(args, f"{side}_encoding") or shared or "utf-8"}
     return sources
 
@@ -75,7 +74,7 @@ def build_conditions(args: Namespace) -> list[dict[str, Any]]:
     return texts + [build("exact", columns) for columns in args.exact or ()]
 
 
-def config_tables(args: Namespace) -> dict[str, Any]:
+def read_config_tables(args: Namespace) -> dict[str, Any]:
     """The config file that the arguments name."""
     if bool(args.file) == bool(args.config):
         raise ConfigError("name one config file, such as conf/demo.toml")
@@ -84,4 +83,4 @@ def config_tables(args: Namespace) -> dict[str, Any]:
 
 def load_config(args: Namespace, kind: type[C], tables: dict[str, Any] | None = None) -> C:
     """The config that the arguments name, or else `tables`, with `--set` applied."""
-    return kind.load(config_tables(args) if tables is None else tables, args.set, args.secrets)
+    return kind.load(read_config_tables(args) if tables is None else tables, args.set, args.secrets)

@@ -1,30 +1,28 @@
 """The recall audit: how many of the pairs that brute force finds for a sample does the join find too?"""
 
-from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
-from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from fuzzyspark.api.join import checked
-from fuzzyspark.core.brute import all_matches
-from fuzzyspark.core.plan import Plan, Top
-from fuzzyspark.core.table import tables
 from fuzzyspark.job.join_config import JoinConfig
 from fuzzyspark.job.join_inputs import JoinInputs
 from fuzzyspark.job.run import Run
-from fuzzyspark.spark.keys import split_keys
-from fuzzyspark.spark.matching import Matching
+from fuzzyspark.reporting.counting import merge_matches, tabulate_matches
+from fuzzyspark.scoring.plan import Plan, Top
+from fuzzyspark.scoring.ranking import keep_leading
+from fuzzyspark.search.matcher import Matcher
+from fuzzyspark.spark.binding import open_stage
+from fuzzyspark.spark.sampling import CountedKeys, map_over_keys
+from fuzzyspark.spark.stage import MatchStage
 
 _DEFAULT_SIZE = 200
 
 
-def audit_size(config: JoinConfig) -> int:
+def size_audit(config: JoinConfig) -> int:
     """How many distinct left values to audit."""
     if config.checks.audit_rows is not None:
         return config.checks.audit_rows
@@ -33,45 +31,37 @@ def audit_size(config: JoinConfig) -> int:
 
 def audit_recall(run: Run, inputs: JoinInputs, size: int) -> dict[str, Any]:
     """Counts pairs of distinct values. With `keep=k` the true pairs are each value's best k."""
-    options = inputs.options.replace(keep_per=None, overrides=())
-    plan, left, right = checked(inputs.left, inputs.right, options)
-    k = plan.top.k if plan.top else None
+    whole = open_stage(inputs.left, inputs.right, inputs.options.replace(keep_per=None, overrides=())).weigh()
+    k, left = whole.plan.top.k if whole.plan.top else None, whole.left
     distinct = left.frame.withColumn("key", left.key).dropDuplicates(["key"])
     sample = run.keep(distinct.orderBy(F.xxhash64("key"), "key").limit(size))
     keys = [bytes(row.key) for row in sample.select("key").collect()]
-
-    matching = Matching.of(plan, replace(left, frame=sample.drop("key")), right).weighed()
-    top = Top(k, rival=False) if k else None
-    plan = replace(matching.plan, top=top)
-    found = replace(matching, plan=plan).pairs(ordered=True)
-    right_keys = matching.right_rows.select("right_key").distinct()
-    true = right_keys.mapInArrow(partial(_brute_force, plan, keys), "left_key binary, merit double")
+    plan = replace(whole.plan, top=Top(k, rival=False) if k else None)
+    stage = MatchStage.of(plan, replace(left, frame=sample.drop("key")), whole.right)
+    found = stage.find_pairs(ordered=True)
+    true = map_over_keys(
+        stage, stage.right, partial(_scan_all_pairs, plan, pa.array(keys, pa.large_binary()))
+    )
 
     if k is None:
-        true_pairs, pairs_found = true.count(), found.count()
+        true_pairs, pairs_found = sum(true), found.count()
     else:
-        best, best_found = _best_merits(true, k), _best_merits(found, k)
-        true_pairs = sum(map(len, best.values()))
+        best = merge_matches(true).groupby("i").head(k) if true else pd.DataFrame(columns=["i", "merit"])
+        lowest = {keys[i]: merit for i, merit in best.groupby("i").merit.min().items()}
+        merits = found.groupBy("left_key").agg(
+            F.slice(F.sort_array(F.collect_list("merit"), asc=False), 1, k)
+        )
         # A match that ties with a true one is as good as that one.
-        pairs_found = sum(merit >= min(best[key]) for key in best for merit in best_found.get(key, []))
+        true_pairs = len(best)
+        pairs_found = sum(merit >= lowest[bytes(key)] for key, each in merits.collect() for merit in each)
     recall = pairs_found / true_pairs if true_pairs else None
     return {"left_rows": len(keys), "true_pairs": true_pairs, "pairs_found": pairs_found, "recall": recall}
 
 
-def _brute_force(
-    plan: Plan, keys: list[bytes], batches: Iterator[pa.RecordBatch]
-) -> Iterator[pa.RecordBatch]:
-    sample, fields = pa.array(keys, pa.large_binary()), len(plan.inputs)
-    for batch in batches:
-        right_keys = batch.column(0).cast(pa.large_binary())
-        for found in all_matches(*tables(plan, split_keys(sample, fields), split_keys(right_keys, fields))):
-            if plan.top:
-                places = pd.Series(found.merit).groupby(found.i).rank(method="first", ascending=False)
-                found = found.take(np.flatnonzero(places <= plan.top.k))
-            columns = [sample.take(found.i).cast(pa.binary()), pa.array(found.merit, pa.float64())]
-            yield pa.record_batch(columns, ["left_key", "merit"])
-
-
-def _best_merits(pairs: DataFrame, k: int) -> dict[bytes, list[float]]:
-    best = pairs.groupBy("left_key").agg(F.slice(F.sort_array(F.collect_list("merit"), asc=False), 1, k))
-    return {bytes(key): merits for key, merits in best.collect()}
+def _scan_all_pairs(plan: Plan, left: pa.Array, right: CountedKeys) -> Any:
+    """The number of true pairs, or with a `top` the best of them."""
+    matcher = Matcher(plan, left, right.keys)
+    if not plan.top:
+        return sum(len(each.i) for each in matcher.scan_all_pairs())
+    best = (keep_leading(matcher.left, matcher.right, each, plan.top.k) for each in matcher.scan_all_pairs())
+    return tabulate_matches(matcher, best, right.rows)

@@ -8,7 +8,7 @@ import traceback
 from collections.abc import Sequence
 from importlib import import_module
 
-from fuzzyspark.job.failures import choose_exit_code, format_crash, known_cause, quote_spark
+from fuzzyspark.job.failures import choose_exit_code, find_cause, format_crash, quote_spark
 from fuzzyspark.job.redaction import Secrets
 
 # The modules in fuzzyspark.job.commands, in the order of the help.
@@ -40,7 +40,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         print("fuzzyspark: stopped", file=sys.stderr)
         return 130
     except Exception as error:
-        cause = known_cause(error)
+        cause = find_cause(error)
         if cause:
             message = f"{quote_spark(error) if args.verbose else ''}fuzzyspark: error: {cause}"
         else:

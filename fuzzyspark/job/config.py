@@ -47,10 +47,10 @@ class Config(Model):
         """The overrides and word lists that were read along with the config."""
         return self._files
 
-    def sources(self) -> list[Source]:
+    def list_sources(self) -> list[Source]:
         return [value for _, value in self if isinstance(value, Source)]
 
-    def outputs(self) -> dict[str, Output]:
+    def list_outputs(self) -> dict[str, Output]:
         return {key: value for key, value in self if isinstance(value, Output)}
 
 

@@ -12,7 +12,7 @@ from py4j.protocol import Py4JJavaError
 from pyspark.errors import AnalysisException, PySparkException, PythonException
 
 from fuzzyspark.errors import CheckFailed, ConfigError, DataError, FuzzySparkError
-from fuzzyspark.job.internals import Thrown, list_causes
+from fuzzyspark.spark.internals import Thrown, list_causes
 
 EXIT_CODES: dict[type[FuzzySparkError], int] = {ConfigError: 2, DataError: 3, CheckFailed: 4}
 CRASH = 1
@@ -52,7 +52,7 @@ def choose_exit_code(error: BaseException) -> int:
     return next((code for kind, code in EXIT_CODES.items() if isinstance(error, kind)), CRASH)
 
 
-def known_cause(error: BaseException) -> FuzzySparkError | None:
+def find_cause(error: BaseException) -> FuzzySparkError | None:
     """The user's mistake behind an exception, or None for a crash."""
     if isinstance(error, FuzzySparkError):
         return error
@@ -97,21 +97,21 @@ def _name(cause: Thrown) -> str:
 
 
 @contextmanager
-def blamed_on(place: str, kind: type[FuzzySparkError] = ConfigError) -> Iterator[None]:
+def blame(place: str, kind: type[FuzzySparkError] = ConfigError) -> Iterator[None]:
     """Report what Spark or a file system refuses here in one line, as a mistake at `place`."""
     try:
         yield
     except OSError as error:
         raise kind(f"{place}: {error}") from None
     except (PySparkException, Py4JJavaError) as error:
-        if cause := known_cause(error):
+        if cause := find_cause(error):
             raise type(cause)(f"{place}: {cause}") from None
-        if failed_in_a_task(error):
+        if is_task_failure(error):
             raise
         raise kind(f"{place}: {_give_reason(error)}") from None
 
 
-def failed_in_a_task(error: BaseException) -> bool:
+def is_task_failure(error: BaseException) -> bool:
     """Whether the work itself failed, as opposed to Spark refusing to start it."""
     signs = r"Job aborted|stage failure|SparkContext|\bJob \d+ cancelled|OutOfMemoryError|TASK_WRITE_FAILED"
     return isinstance(error, PythonException) or any(
@@ -141,7 +141,7 @@ def format_crash(error: BaseException) -> str:
     earlier = error.__cause__ or (None if error.__suppress_context__ else error.__context__)
     lines = [format_crash(earlier), "\nThat led to:\n\n"] if earlier else []
     lines += ["Traceback (most recent call last):\n", *traceback.format_tb(error.__traceback__)]
-    if not failed_in_a_task(error):
+    if not is_task_failure(error):
         return "".join(lines + traceback.format_exception_only(error))
     causes = list_causes(error)
     text = "\n".join(cause.text for cause in causes)

@@ -1,23 +1,23 @@
 """The index job: build, update, refresh or vacuum a stored index."""
 
-from typing import Any, Literal, Self
+from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
-from fuzzyspark.api.index import Index, build, load_index
+from fuzzyspark.conditions.registry import Conditions
 from fuzzyspark.errors import ConfigError
+from fuzzyspark.index.api import Index, build, load_index
 from fuzzyspark.job.config import Config
-from fuzzyspark.job.failures import blamed_on
+from fuzzyspark.job.failures import blame
 from fuzzyspark.job.join_job import print_rows
 from fuzzyspark.job.read.source_config import Source
 from fuzzyspark.job.read.sources import Input, read_source
 from fuzzyspark.job.run import Run
-from fuzzyspark.job.storage import child, holds, locate
+from fuzzyspark.job.storage import holds, join_path, locate
 from fuzzyspark.job.summary import Report
 from fuzzyspark.job.write.output_config import Output
 from fuzzyspark.job.write.outputs import refuse_empty
 from fuzzyspark.model import Model
-from fuzzyspark.spec.lists import Conditions
 
 Action = Literal["build", "update", "refresh", "vacuum"]
 
@@ -54,21 +54,20 @@ class IndexConfig(Config):
             raise ConfigError(*problems)
         return self
 
-    def outputs(self) -> dict[str, Output]:
+    def list_outputs(self) -> dict[str, Output]:
         return {"output": Output(path=self.output.path)}
 
 
-def run_index(run: Run, config: IndexConfig, *, show: int = 0) -> dict[str, Any]:
-    """Run the job and return its summary. `show` is the number of the index's rows to print."""
+def run_index(run: Run, config: IndexConfig, show: int) -> None:
+    """`show` is the number of the index's rows to print."""
     with Report(run, config) as report:
-        with run.progress.stage(config.index.action), blamed_on("output"):
+        with run.progress.stage(config.index.action), blame("output"):
             index = _change_index(run, config, report)
         rows = index.manifest.rows
         report.figures |= {"rows": {"index": rows, "changed_since_refresh": index.changed_rows}}
         run.progress.say(f"the index {config.output.path} holds {rows:,} rows")
         if show:
             print_rows(index.rows, show)
-    return report.to_dict()
 
 
 def _change_index(run: Run, config: IndexConfig, report: Report) -> Index:
@@ -86,7 +85,7 @@ def _change_index(run: Run, config: IndexConfig, report: Report) -> Index:
             "input", config.input, [name for each in options.on for name in each.columns("right")]
         )
         overwrite, untyped = config.output.mode == "overwrite", table.source.format in ("csv", "xlsx")
-        replaces = overwrite and child(place, "manifests").exists()
+        replaces = overwrite and join_path(place, "manifests").exists()
         if replaces and not config.output.allow_empty and table.frame.isEmpty():
             raise refuse_empty("input", table, config.output.path)
         return build(table.frame, options.on, place.uri, overwrite=overwrite, untyped=untyped)
@@ -96,4 +95,10 @@ def _change_index(run: Run, config: IndexConfig, report: Report) -> Index:
         return index.refresh() if options.action == "refresh" else index.vacuum()
     rows = open_input("input", config.input, index.columns).frame if config.input else None
     delete = open_input("delete", config.delete, []).frame if config.delete else None
+    for name, frame in (("input", rows), ("delete", delete)):
+        # The header of a file that has none is a record, which no message may show.
+        if frame and not {*map(str.lower, frame.columns)} <= {*map(str.lower, index.columns)}:
+            raise ConfigError(
+                f"{name} has a column that is not among the index's: {', '.join(index.columns)}"
+            )
     return index.update(rows, key=options.key, delete=delete)

@@ -4,12 +4,12 @@ from typing import Self
 
 from pydantic import Field, model_validator
 
-from fuzzyspark.errors import ConfigError, unknown
+from fuzzyspark.errors import ConfigError, describe_unknown
 from fuzzyspark.job.config import Config
 from fuzzyspark.job.read.source_config import Source
 from fuzzyspark.job.write.output_config import Output
 from fuzzyspark.model import Model
-from fuzzyspark.spec.options import UNMATCHED, JoinOptions
+from fuzzyspark.options.join import UNMATCHED, JoinOptions
 
 UNMATCHED_RIGHT = "unmatched_right"
 
@@ -33,7 +33,9 @@ class JoinConfig(Config):
     @model_validator(mode="after")
     def _check_parts(self) -> Self:
         valid = [*(self.join.bands or {}), UNMATCHED, UNMATCHED_RIGHT]
-        problems = [f"split: {unknown('verdict', name, valid)}" for name in self.split if name not in valid]
+        problems = [
+            f"split: {describe_unknown('verdict', name, valid)}" for name in self.split if name not in valid
+        ]
         if self.split and self.join.how in ("semi", "anti"):
             problems.append(f'split does not go with how = "{self.join.how}"; use "inner" or "left"')
         if UNMATCHED_RIGHT in self.split and self.join.concat is not None:
@@ -48,10 +50,10 @@ class JoinConfig(Config):
             raise ConfigError(*problems)
         return self
 
-    def outputs(self) -> dict[str, Output]:
+    def list_outputs(self) -> dict[str, Output]:
         """Every output by its key. A split takes these keys from the main output unless it has its own."""
         shared = {key: getattr(self.output, key) for key in ("mode", "allow_empty", "escape_formulas")}
-        return super().outputs() | {
+        return super().list_outputs() | {
             f"split.{name}": output.replace(**shared | output.model_dump(exclude_unset=True))
             for name, output in self.split.items()
         }

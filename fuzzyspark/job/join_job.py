@@ -5,21 +5,21 @@ from typing import Any
 from pyspark.sql import DataFrame
 
 from fuzzyspark.errors import CheckFailed
-from fuzzyspark.job.audit import audit_recall, audit_size
+from fuzzyspark.job.audit import audit_recall, size_audit
 from fuzzyspark.job.join_config import Checks, JoinConfig
 from fuzzyspark.job.join_inputs import read_inputs
-from fuzzyspark.job.matches import JoinResult
+from fuzzyspark.job.join_result import JoinResult
 from fuzzyspark.job.run import Run
 from fuzzyspark.job.summary import Report
 from fuzzyspark.job.write.outputs import Outputs
 
 
-def run_join(run: Run, config: JoinConfig, *, show: int = 0) -> dict[str, Any]:
-    """Run the job and return its summary. `show` is the number of the result's rows to print."""
+def run_join(run: Run, config: JoinConfig, show: int) -> None:
+    """`show` is the number of the result's rows to print."""
     stage = run.progress.stage
     with Report(run, config) as report:
         with stage("read"):
-            outputs = Outputs(run, config.outputs())
+            outputs = Outputs(run, config.list_outputs())
             inputs = read_inputs(run, config)
             report.check(inputs.opened)
             outputs.check(inputs.opened, config.list_files())
@@ -33,7 +33,7 @@ def run_join(run: Run, config: JoinConfig, *, show: int = 0) -> dict[str, Any]:
             frames = matches.select_outputs(None if outputs.is_one_folder and not show else run.keep)
             outputs.stage(frames)
             report.figures |= matches.count_figures(left_rows, right_rows)
-        if size := audit_size(config):
+        if size := size_audit(config):
             with stage("audit"):
                 report.figures["audit"] = audit_recall(run, inputs, size)
         run.progress.say(_describe(report.figures))
@@ -42,9 +42,8 @@ def run_join(run: Run, config: JoinConfig, *, show: int = 0) -> dict[str, Any]:
             print_rows(frames["output"], show)
         with stage("publish"):
             outputs.publish(report.to_json())
-        for key, output in config.outputs().items():
+        for key, output in config.list_outputs().items():
             run.progress.say(f"wrote {report.figures['written'][key]:,} rows to {output.label}")
-    return report.to_dict()
 
 
 def _describe(figures: dict[str, Any]) -> str:

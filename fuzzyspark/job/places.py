@@ -22,7 +22,7 @@ _FORMAT_OF_SUFFIX = {
 }
 
 
-def format_of(path: str) -> str | None:
+def infer_format(path: str) -> str | None:
     """The format that a file's name stands for, if any."""
     return _FORMAT_OF_SUFFIX.get(PurePosixPath(path.lower().removesuffix(".gz")).suffix)
 

@@ -8,10 +8,11 @@ from pathlib import Path
 from pyspark.sql import DataFrame, SparkSession
 
 from fuzzyspark.job.config import Config
-from fuzzyspark.job.failures import known_cause
+from fuzzyspark.job.failures import find_cause
 from fuzzyspark.job.progress import Progress
 from fuzzyspark.job.redaction import Secrets
-from fuzzyspark.job.session import SMALL_INPUT_BYTES, jvm_of, open_session
+from fuzzyspark.job.session import SMALL_INPUT_BYTES, open_session
+from fuzzyspark.spark.internals import get_jvm
 
 
 @dataclass
@@ -35,14 +36,14 @@ def start_run(config: Config, secrets: Secrets, *, verbose: bool = False) -> Ite
     progress = Progress(secrets)
     with ExitStack() as cleanup:
         with progress.stage("start"):
-            small = all(_is_small(source.path) for source in config.sources())
+            small = all(_is_small(source.path) for source in config.list_sources())
             spark = cleanup.enter_context(open_session(config.spark, small=small, verbose=verbose))
-        if jvm_of(spark) is not None:
+        if get_jvm(spark) is not None:
             progress.tracker = spark.sparkContext.statusTracker()
         try:
             yield Run(spark, progress, secrets, cleanup)
         except Exception as error:
-            if cause := known_cause(error):
+            if cause := find_cause(error):
                 raise cause from None
             raise
 

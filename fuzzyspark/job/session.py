@@ -12,7 +12,7 @@ from pyspark import SparkConf
 from pyspark.sql import SparkSession
 
 from fuzzyspark.errors import ConfigError
-from fuzzyspark.job.internals import attach_to_spark_submit, jvm_of
+from fuzzyspark.spark.internals import attach_to_spark_submit, get_jvm
 
 # Below this size of input, a run ends before the JVM's optimising compiler has paid for itself.
 SMALL_INPUT_BYTES = 16 << 20
@@ -20,7 +20,7 @@ SMALL_INPUT_BYTES = 16 << 20
 
 def is_local(spark: SparkSession) -> bool:
     """Whether tasks run on the driver's machine, and so see its temporary files."""
-    return jvm_of(spark) is not None and _is_local_master(str(spark.sparkContext.master))
+    return get_jvm(spark) is not None and _is_local_master(str(spark.sparkContext.master))
 
 
 def _is_local_master(master: str) -> bool:

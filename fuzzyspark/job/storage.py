@@ -14,8 +14,8 @@ from urllib.parse import urlsplit
 from pyspark.sql import SparkSession
 
 from fuzzyspark.errors import ConfigError
-from fuzzyspark.job.internals import jvm_of, read_hadoop_settings
-from fuzzyspark.spark.index_folder import literal_path
+from fuzzyspark.index.folder import escape_path
+from fuzzyspark.spark.internals import get_jvm, read_hadoop_settings
 
 
 def is_hidden(name: str) -> bool:
@@ -42,7 +42,7 @@ class LocalPath:
     def is_folder(self) -> bool:
         return os.path.isdir(self.path)
 
-    def names(self) -> list[str]:
+    def list_names(self) -> list[str]:
         return sorted(os.listdir(self.path))
 
     def list_files(self) -> dict[str, int]:
@@ -60,7 +60,7 @@ class LocalPath:
         with open(self.path, "rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest()
 
-    def matches(self) -> list[Self]:
+    def expand_pattern(self) -> list[Self]:
         """What the path names when it is taken as a pattern."""
         return [self.at(os.path.realpath(path)) for path in sorted(glob.glob(self.path))]
 
@@ -108,7 +108,7 @@ class HadoopPath:
     def is_folder(self) -> bool:
         return self.system.isDirectory(self._location)
 
-    def names(self) -> list[str]:
+    def list_names(self) -> list[str]:
         return sorted(status.getPath().getName() for status in self.system.listStatus(self._location))
 
     def list_files(self) -> dict[str, int]:
@@ -116,7 +116,9 @@ class HadoopPath:
         for status in self.system.listStatus(self._location):
             name = status.getPath().getName()
             if status.isDirectory():
-                sizes |= {f"{name}/{inner}": size for inner, size in child(self, name).list_files().items()}
+                sizes |= {
+                    f"{name}/{inner}": size for inner, size in join_path(self, name).list_files().items()
+                }
             else:
                 sizes[name] = status.getLen()
         return sizes
@@ -125,7 +127,7 @@ class HadoopPath:
         with closing(self.system.open(self._location)) as stream:
             return self.jvm.org.apache.commons.codec.digest.DigestUtils.sha256Hex(stream)
 
-    def matches(self) -> list[Self]:
+    def expand_pattern(self) -> list[Self]:
         return [
             self.at(each.getPath().toUri().getPath()) for each in self.system.globStatus(self._location) or []
         ]
@@ -152,7 +154,7 @@ StoredPath = LocalPath | HadoopPath
 
 def locate(spark: SparkSession, path: str) -> StoredPath:
     """The place that Spark would take `path` to mean."""
-    path, jvm = os.path.expanduser(path), jvm_of(spark)
+    path, jvm = os.path.expanduser(path), get_jvm(spark)
     scheme = urlsplit(path).scheme
     if jvm is not None and scheme != "file":
         location = jvm.org.apache.hadoop.fs.Path(path)
@@ -165,13 +167,13 @@ def locate(spark: SparkSession, path: str) -> StoredPath:
     return LocalPath(os.path.realpath(re.sub("^file:(//)?", "", path)))
 
 
-def child(folder: StoredPath, name: str) -> Any:
+def join_path(folder: StoredPath, name: str) -> Any:
     """The entry `name` of a folder, on the same file system."""
     return folder.at(f"{folder.path.rstrip('/')}/{name}")
 
 
-def literal(place: StoredPath) -> str:
-    return literal_path(place.uri)
+def escape_uri(place: StoredPath) -> str:
+    return escape_path(place.uri)
 
 
 def holds(outer: StoredPath, inner: StoredPath) -> bool:

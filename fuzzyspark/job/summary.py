@@ -10,7 +10,7 @@ from typing import Any
 
 from fuzzyspark.errors import ConfigError
 from fuzzyspark.job.config import Config
-from fuzzyspark.job.failures import blamed_on
+from fuzzyspark.job.failures import blame
 from fuzzyspark.job.read.sources import Input
 from fuzzyspark.job.run import Run
 from fuzzyspark.job.storage import StoredPath, holds, locate
@@ -32,7 +32,7 @@ class Report:
         self._inputs += [path for each in inputs for path in each.paths]
         if not (path := self._config.summary.path):
             return None
-        spark, places = self._run.spark, [*self._config.outputs().values(), *self._config.sources()]
+        spark, places = self._run.spark, [*self._config.list_outputs().values(), *self._config.list_sources()]
         file = locate(spark, path)
         if file.exists() and (file.is_folder() or not _OPENING.startswith(file.read()[: len(_OPENING)])):
             raise ConfigError(f"summary.path: {path} exists and is not a summary; name another file")
@@ -49,15 +49,15 @@ class Report:
 
     def __exit__(self, kind: Any, error: BaseException | None, traceback: Any) -> None:
         # After a failure, a summary that cannot be written must not hide it.
-        with suppress(Exception) if error else nullcontext(), blamed_on("summary.path"):
+        with suppress(Exception) if error else nullcontext(), blame("summary.path"):
             if file := self.check([]):
                 file.write(self.to_json("failed" if error else "succeeded"))
 
-    def to_dict(self, status: str = "succeeded") -> dict[str, Any]:
+    def to_json(self, status: str = "succeeded") -> bytes:
         versions = {
             name: each.version for name in sorted(_LIBRARIES) for each in metadata.distributions(name=name)
         }
-        return {
+        content = {
             "status": status,
             "started": self._started.isoformat(timespec="seconds"),
             **self.figures,
@@ -65,6 +65,4 @@ class Report:
             "versions": versions | {"python": platform.python_version(), "spark": self._run.spark.version},
             "config": self._run.secrets.hide(self._config.model_dump(mode="json")),
         }
-
-    def to_json(self, status: str = "succeeded") -> bytes:
-        return f"{json.dumps(self.to_dict(status), indent=2, ensure_ascii=False)}\n".encode(errors="replace")
+        return f"{json.dumps(content, indent=2, ensure_ascii=False)}\n".encode(errors="replace")

@@ -18,7 +18,7 @@ def _add(a: Any, b: Any, c: Any) -> Any:
 
 
 @inline
-def at_most(
+def select_at_most(
     budget: int, table: np.ndarray, rows: np.ndarray, start: int, stop: int, digits: np.ndarray
 ) -> Any:
     """The lanes in which at most `budget` of the bitmaps `table[rows[start:stop]]` are set.

@@ -32,7 +32,7 @@ def _spread(seeds: np.uint64, rises: np.uint64, carries: np.ndarray, at: int) ->
 
 
 @kernel
-def damerau_distance(a: np.ndarray, b: np.ndarray, symbols: int) -> int:
+def count_damerau_edits(a: np.ndarray, b: np.ndarray, symbols: int) -> int:
     """The distance between two strings, given as numbers below `symbols`. `a` is not empty."""
     places, carries = np.zeros(symbols, np.uint64), np.zeros((len(b), 7), np.uint8)
     carries[:, 0] = 1  # the table's top row rises at each step

@@ -33,14 +33,14 @@ class _LanesModel(models.PrimitiveModel):
 _LANES = Lanes()
 
 
-def bitmaps(rows: int) -> np.ndarray:
+def allocate_bitmaps(rows: int) -> np.ndarray:
     """Zeroed memory for `rows` values, as flat words, aligned to cache lines."""
     memory = np.zeros(rows * WORDS + 8, np.uint64)
     skip = -memory.ctypes.data % 64 // 8
     return memory[skip : skip + rows * WORDS]
 
 
-def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+def _locate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     data = context.make_array(signature.args[0])(context, builder, args[0]).data
     return builder.gep(builder.bitcast(data, _VECTOR.as_pointer()), [args[1]])
 
@@ -48,7 +48,7 @@ def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
 @intrinsic
 def load(_: Any, table: Any, row: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.load(_address(context, builder, signature, args), align=8)
+        return builder.load(_locate(context, builder, signature, args), align=8)
 
     return _LANES(table, types.int64), emit
 
@@ -56,7 +56,7 @@ def load(_: Any, table: Any, row: Any) -> Any:
 @intrinsic
 def store(_: Any, table: Any, row: Any, value: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        builder.store(args[2], _address(context, builder, signature, args), align=8)
+        builder.store(args[2], _locate(context, builder, signature, args), align=8)
         return context.get_dummy_value()
 
     return types.none(table, types.int64, _LANES), emit
@@ -75,7 +75,7 @@ def fill(_: Any, bit: Any) -> Any:
 
 
 @intrinsic
-def any_set(_: Any, value: Any) -> Any:
+def has_any(_: Any, value: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         whole = ir.IntType(WIDTH)
         return builder.icmp_unsigned("!=", builder.bitcast(args[0], whole), whole(0))
@@ -84,13 +84,13 @@ def any_set(_: Any, value: Any) -> Any:
 
 
 @intrinsic
-def bits_set(_: Any, word: Any) -> Any:
+def count_bits(_: Any, word: Any) -> Any:
     """The number of ones in one 64-bit word."""
     return types.int64(types.uint64), lambda context, builder, signature, args: builder.ctpop(args[0])
 
 
 @intrinsic
-def lowest_bit(_: Any, word: Any) -> Any:
+def find_lowest_bit(_: Any, word: Any) -> Any:
     """The position of the lowest one in a 64-bit word that is not zero."""
     nonzero = ir.IntType(1)(1)
     return types.int64(types.uint64), lambda context, builder, signature, args: builder.cttz(args[0], nonzero)

@@ -24,7 +24,7 @@ EPSILON = 1e-9
 
 
 @inline
-def needed(shape: int, rate: float, slack: float, a: int, b: int) -> int:
+def count_needed(shape: int, rate: float, slack: float, a: int, b: int) -> int:
     if shape <= SWAPS:
         size = float(max(a, b))
     elif shape == MEAN:
@@ -38,7 +38,7 @@ def needed(shape: int, rate: float, slack: float, a: int, b: int) -> int:
 
 
 @inline
-def bigrams_needed(shape: int, need: int, a: int, b: int) -> int:
+def count_needed_bigrams(shape: int, need: int, a: int, b: int) -> int:
     """How many of the left string's bigrams the right one has, given `need` characters in order.
 
     Those characters form `need - 1` bigrams, less one for each gap between them. An edit opens at most
@@ -54,7 +54,7 @@ def bigrams_needed(shape: int, need: int, a: int, b: int) -> int:
 
 
 @inline
-def diagonals(shape: int, need: int, a: int, shortest: int, longest: int) -> tuple[int, int]:
+def bound_diagonals(shape: int, need: int, a: int, shortest: int, longest: int) -> tuple[int, int]:
     """The range of (right position - left position) in which the shared characters lie.
 
     Neither string can skip more than its unshared characters. Under an edit distance, reaching diagonal d
@@ -68,7 +68,7 @@ def diagonals(shape: int, need: int, a: int, shortest: int, longest: int) -> tup
 
 
 @lean_kernel
-def length_band(
+def bound_lengths(
     shape: int, rate: np.ndarray, slack: np.ndarray, lengths: np.ndarray, band: np.ndarray
 ) -> None:
     """Fill `band` with the shortest and longest length that can match each string.
@@ -84,7 +84,7 @@ def length_band(
             inside, outside = a, (LONGEST + 1 if side else -1)
             while abs(outside - inside) > 1:
                 b = (inside + outside) // 2
-                if needed(shape, rate[e], slack[e], a, b) <= min(a, b):
+                if count_needed(shape, rate[e], slack[e], a, b) <= min(a, b):
                     inside = b
                 else:
                     outside = b

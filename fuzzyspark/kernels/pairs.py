@@ -27,7 +27,7 @@ def keep_highest(
 
 
 @lean_kernel
-def lowest_shared(
+def find_lowest_shared(
     left_offsets: np.ndarray,
     left_codes: np.ndarray,
     right_offsets: np.ndarray,

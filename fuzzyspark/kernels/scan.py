@@ -10,10 +10,20 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fuzzyspark.kernels.counting import DIGITS, at_most
+from fuzzyspark.kernels.counting import DIGITS, select_at_most
 from fuzzyspark.kernels.jit import inline, lean_kernel
-from fuzzyspark.kernels.lanes import WIDTH, WORDS, any_set, bitmaps, bits_set, fill, load, lowest_bit, store
-from fuzzyspark.kernels.need import HARMONIC, bigrams_needed, diagonals, needed
+from fuzzyspark.kernels.lanes import (
+    WIDTH,
+    WORDS,
+    allocate_bitmaps,
+    count_bits,
+    fill,
+    find_lowest_bit,
+    has_any,
+    load,
+    store,
+)
+from fuzzyspark.kernels.need import HARMONIC, bound_diagonals, count_needed, count_needed_bigrams
 from fuzzyspark.kernels.strips import (
     BIGRAM_SLOTS,
     CHARACTER_SLOTS,
@@ -22,7 +32,12 @@ from fuzzyspark.kernels.strips import (
     mark_absent,
     mark_places,
 )
-from fuzzyspark.kernels.subsequence import nearby_matches, pair_length, set_pattern, strip_unmatched
+from fuzzyspark.kernels.subsequence import (
+    count_nearby_matches,
+    mark_unmatched,
+    measure_subsequence,
+    set_pattern,
+)
 
 MAX_PLACES = 255
 """Strips with a longer string than this get no bitmaps of positions."""
@@ -50,18 +65,18 @@ class Scratch(NamedTuple):
     carries: np.ndarray
 
 
-def scratch(forms: int, longest: int) -> Scratch:
-    below = bitmaps(WIDTH + 1)
+def allocate_scratch(forms: int, longest: int) -> Scratch:
+    below = allocate_bitmaps(WIDTH + 1)
     below[:] = np.packbits(np.tri(WIDTH + 1, WIDTH, -1, dtype=bool), bitorder="little").view("<u8")
     return Scratch(
-        absent=bitmaps(CHARACTER_SLOTS + forms * BIGRAM_SLOTS),
-        places=bitmaps(forms * SYMBOLS * MAX_PLACES),
+        absent=allocate_bitmaps(CHARACTER_SLOTS + forms * BIGRAM_SLOTS),
+        places=allocate_bitmaps(forms * SYMBOLS * MAX_PLACES),
         built=np.full((2, forms), -1),
         below=below,
-        digits=bitmaps(DIGITS),
-        unmatched=bitmaps(MAX_PLACES),
+        digits=allocate_bitmaps(DIGITS),
+        unmatched=allocate_bitmaps(MAX_PLACES),
         positions=np.arange(MAX_PLACES, dtype=np.uint16),
-        alive=bitmaps(1),
+        alive=allocate_bitmaps(1),
         pattern=np.zeros((longest // 64 + 1, SYMBOLS), np.uint64),
         carries=np.zeros(longest + 1, np.uint8),
     )
@@ -73,7 +88,7 @@ def _count(lanes: Any, work: Scratch) -> int:
     store(work.alive, 0, lanes)
     total = 0
     for word in range(WORDS):
-        total += bits_set(work.alive[word])
+        total += count_bits(work.alive[word])
     return total
 
 
@@ -111,20 +126,20 @@ def scan_strip(
         a = left.offsets[e + np.uint64(1)] - start
         shortest = right.offsets[np.uint64(low + 1)] - right.offsets[np.uint64(low)]
         longest = right.offsets[np.uint64(high)] - right.offsets[np.uint64(high - 1)]
-        need = needed(shape, queries.rate[e], queries.slack[e], a, shortest)
+        need = count_needed(shape, queries.rate[e], queries.slack[e], a, shortest)
         if need > min(a, longest):
             continue
-        alive = at_most(a - need, work.absent, characters, start, start + a, work.digits)
+        alive = select_at_most(a - need, work.absent, characters, start, start + a, work.digits)
         if high - low < WIDTH:
             alive = alive & load(work.below, high - strip) & ~load(work.below, low - strip)
-        if not any_set(alive):
+        if not has_any(alive):
             continue
         if found + WIDTH > out.shape[1]:
             return position, found
 
         if need and (ordered or shape == HARMONIC):
-            band = diagonals(shape, need, a, shortest, longest)
-            bigrams = bigrams_needed(shape, need, a, longest) if ordered else 0
+            band = bound_diagonals(shape, need, a, shortest, longest)
+            bigrams = count_needed_bigrams(shape, need, a, longest) if ordered else 0
             # Rough costs in cycles, of the subsequence for one pair and for the strip.
             pair_cost = 40 + 3 * longest * ((a + 63) >> 6)
             strip_cost = 2 * a * (band[1] - band[0] + 3) + 6 * longest
@@ -140,7 +155,7 @@ def scan_strip(
                         mark_absent(right, strip, end, 1 + form, work.absent)
                         work.built[0, form] = strip
                     slots = left.slots[1 + form]
-                    lanes = lanes & at_most(
+                    lanes = lanes & select_at_most(
                         a - 1 - bigrams, work.absent, slots, start, start + a - 1, work.digits
                     )
                     count = _count(lanes, work)
@@ -149,10 +164,10 @@ def scan_strip(
                     if work.built[1, form] != strip:
                         mark_places(right, strip, end, form, stride, work.places, base)
                         work.built[1, form] = strip
-                    strip_unmatched(
+                    mark_unmatched(
                         symbols, start, a, longest, band, work.places, base, stride, work.unmatched
                     )
-                    lanes = lanes & at_most(
+                    lanes = lanes & select_at_most(
                         longest - need, work.unmatched, work.positions, 0, longest, work.digits
                     )
                     count = 0 if shortest == longest else _count(lanes, work)
@@ -162,7 +177,7 @@ def scan_strip(
                     set_pattern(symbols, start, a, work.pattern, 0)
                     lanes = load(work.alive, 0)
                 passed = passed | lanes
-            if not any_set(passed):
+            if not has_any(passed):
                 continue
             alive = passed
 
@@ -170,7 +185,7 @@ def scan_strip(
         for word in range(WORDS):
             bits = work.alive[word]
             while bits:
-                out[0, found], out[1, found] = position, strip + word * 64 + lowest_bit(bits)
+                out[0, found], out[1, found] = position, strip + word * 64 + find_lowest_bit(bits)
                 found += 1
                 bits &= bits - np.uint64(1)
     return last, found
@@ -186,17 +201,17 @@ def _drop_short_pairs(
     for word in range(WORDS):
         words |= np.uint64(work.alive[word] != 0) << np.uint64(word)
     while words:
-        word = lowest_bit(words)
+        word = find_lowest_bit(words)
         words &= words - np.uint64(1)
         bits = work.alive[word]
         while bits:
-            bit = lowest_bit(bits)
+            bit = find_lowest_bit(bits)
             bits &= bits - np.uint64(1)
             start, stop = right.offsets[strip + word * 64 + bit], right.offsets[strip + word * 64 + bit + 1]
             if shape == HARMONIC:
-                length = nearby_matches(work.pattern, a, symbols, start, stop)
+                length = count_nearby_matches(work.pattern, a, symbols, start, stop)
             else:
-                length = pair_length(work.pattern, a, symbols, start, stop, work.carries)
-            work.alive[word] ^= np.uint64(length < needed(shape, rate, slack, a, stop - start)) << np.uint64(
-                bit
-            )
+                length = measure_subsequence(work.pattern, a, symbols, start, stop, work.carries)
+            work.alive[word] ^= np.uint64(
+                length < count_needed(shape, rate, slack, a, stop - start)
+            ) << np.uint64(bit)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fuzzyspark.kernels.jit import inline, kernel, lean_kernel
-from fuzzyspark.kernels.lanes import bits_set
+from fuzzyspark.kernels.lanes import count_bits
 from fuzzyspark.kernels.need import EPSILON
 from fuzzyspark.kernels.terms import sort_order
 
@@ -35,7 +35,9 @@ class Postings(NamedTuple):
 
 
 @lean_kernel
-def dots(left: Vectors, right: Vectors, i: np.ndarray, j: np.ndarray, overlap: bool, out: np.ndarray) -> None:
+def multiply_pairs(
+    left: Vectors, right: Vectors, i: np.ndarray, j: np.ndarray, overlap: bool, out: np.ndarray
+) -> None:
     """For each pair, the sum over shared terms of the weights' product, or with `overlap` of the lower."""
     for e in range(len(i)):
         p, q, total = np.uint64(left.offsets[i[e]]), np.uint64(right.offsets[j[e]]), 0.0
@@ -49,7 +51,7 @@ def dots(left: Vectors, right: Vectors, i: np.ndarray, j: np.ndarray, overlap: b
 
 
 @kernel
-def rarest_first(offsets: np.ndarray, ranks: np.ndarray, weights: np.ndarray, longest: int) -> Vectors:
+def sort_rarest_first(offsets: np.ndarray, ranks: np.ndarray, weights: np.ndarray, longest: int) -> Vectors:
     """The same vectors with ranks for terms, and so sorted by them."""
     out = Vectors(offsets, np.empty_like(ranks), np.empty_like(weights))
     order = np.empty(2 * longest, np.int64)
@@ -62,19 +64,19 @@ def rarest_first(offsets: np.ndarray, ranks: np.ndarray, weights: np.ndarray, lo
 
 
 @inline
-def _mass(weight: float, norm: int) -> float:
+def _weigh(weight: float, norm: int) -> float:
     """What a term adds to the mass: its square (norm 2), itself (1), or nothing (0, the maximum norm)."""
     return weight * weight if norm == 2 else weight * norm
 
 
 @inline
-def _suffixes(vectors: Vectors, row: int, norm: int, rests: np.ndarray, signatures: np.ndarray) -> int:
+def _sum_suffixes(vectors: Vectors, row: int, norm: int, rests: np.ndarray, signatures: np.ndarray) -> int:
     """Fill in the mass and the signature of each suffix of a vector. Returns its number of terms."""
     start = vectors.offsets[row]
     size = vectors.offsets[row + 1] - start
     rest, low, high = 0.0 if norm else 1.0, np.uint64(0), np.uint64(0)
     for p in range(size - 1, -1, -1):
-        rest += _mass(vectors.weights[start + p], norm)
+        rest += _weigh(vectors.weights[start + p], norm)
         term = np.uint64(vectors.terms[start + p])
         upper = (term >> np.uint64(6)) & np.uint64(1)
         low |= (upper ^ np.uint64(1)) << (term & np.uint64(63))
@@ -84,7 +86,7 @@ def _suffixes(vectors: Vectors, row: int, norm: int, rests: np.ndarray, signatur
 
 
 @inline
-def _mass_digits(vectors: Vectors, start: int, size: int, norm: int, digits: np.ndarray) -> float:
+def _slice_masses(vectors: Vectors, start: int, size: int, norm: int, digits: np.ndarray) -> float:
     """For each suffix, a signature for each binary digit of its terms' masses. Returns their unit.
 
     Masses are rounded down, and terms that share a bit count for no more than their sum. So the bits that
@@ -92,12 +94,12 @@ def _mass_digits(vectors: Vectors, start: int, size: int, norm: int, digits: np.
     """
     heaviest = 1e-300
     for p in range(start, start + size):
-        heaviest = max(heaviest, _mass(vectors.weights[p], norm))
+        heaviest = max(heaviest, _weigh(vectors.weights[p], norm))
     unit = heaviest / ((1 << _DIGITS) - 0.5)
     for digit in range(_DIGITS):
         digits[size, digit, 0] = digits[size, digit, 1] = 0
     for p in range(size - 1, -1, -1):
-        term, units = vectors.terms[start + p], int(_mass(vectors.weights[start + p], norm) / unit)
+        term, units = vectors.terms[start + p], int(_weigh(vectors.weights[start + p], norm) / unit)
         for digit in range(_DIGITS):
             digits[p, digit, 0], digits[p, digit, 1] = digits[p + 1, digit, 0], digits[p + 1, digit, 1]
             digits[p, digit, (term >> 6) & 1] |= np.uint64((units >> digit) & 1) << np.uint64(term & 63)
@@ -105,13 +107,13 @@ def _mass_digits(vectors: Vectors, start: int, size: int, norm: int, digits: np.
 
 
 @inline
-def _goal(limit: float, norm: int) -> float:
+def _compute_goal(limit: float, norm: int) -> float:
     """The product of two masses that a dot product of `limit` needs, by Hölder's inequality."""
     return (limit * limit if norm == 2 else limit) - 1e-6
 
 
 @kernel
-def prefixes(
+def index_prefixes(
     right: Vectors, rows: np.ndarray, blocks: np.ndarray, norm: int, limit: float, slots: int, longest: int
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     """The postings for searches down to `limit`, unsorted: sort keys, rows, masses left and signatures."""
@@ -123,8 +125,8 @@ def prefixes(
     masses, marks = np.empty(capacity, np.float32), np.empty((capacity, 2), np.uint64)
     count = 0
     for e in range(len(rows)):
-        for p in range(_suffixes(right, rows[e], norm, rests, signatures)):
-            if rests[p] < _goal(limit, norm):
+        for p in range(_sum_suffixes(right, rows[e], norm, rests, signatures)):
+            if rests[p] < _compute_goal(limit, norm):
                 break
             slot = (right.terms[right.offsets[rows[e]] + p] + blocks[e]) & (slots - 1)
             steps = min(int(rests[p] * 65534) + 1, 65535)  # rounded up, so the sorted mass is still a bound
@@ -161,9 +163,9 @@ def search(
     for e in range(first, len(rows)):
         if found >= enough:
             return e, found
-        start, goal = left.offsets[rows[e]], _goal(limits[e], norm)
-        size = _suffixes(left, rows[e], norm, rests, signatures)
-        unit = _mass_digits(left, start, size, norm, digits)
+        start, goal = left.offsets[rows[e]], _compute_goal(limits[e], norm)
+        size = _sum_suffixes(left, rows[e], norm, rests, signatures)
+        unit = _slice_masses(left, start, size, norm, digits)
         for p in range(start, start + size):
             dense[left.terms[p]] = left.weights[p]
         for p in range(size):
@@ -176,7 +178,9 @@ def search(
                     break
                 low, high, missing = ~index.signatures[at, 0], ~index.signatures[at, 1], 0
                 for digit in range(_DIGITS):
-                    missing += (bits_set(masses[digit, 0] & low) + bits_set(masses[digit, 1] & high)) << digit
+                    missing += (
+                        count_bits(masses[digit, 0] & low) + count_bits(masses[digit, 1] & high)
+                    ) << digit
                 if (rest - missing * unit) * index.rests[at] < goal or seen[index.rows[at]] == e:
                     continue
                 other, total = index.rows[at], 0.0

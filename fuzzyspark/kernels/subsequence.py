@@ -7,7 +7,7 @@ one along the bits of a word, for a single pair, and one across lanes, for a who
 import numpy as np
 
 from fuzzyspark.kernels.jit import inline
-from fuzzyspark.kernels.lanes import bits_set, fill, load, store
+from fuzzyspark.kernels.lanes import count_bits, fill, load, store
 
 _ONES = np.uint64(0xFFFFFFFFFFFFFFFF)
 
@@ -21,7 +21,7 @@ def set_pattern(symbols: np.ndarray, start: int, a: int, pattern: np.ndarray, on
 
 
 @inline
-def pair_length(
+def measure_subsequence(
     pattern: np.ndarray, a: int, symbols: np.ndarray, start: int, stop: int, carries: np.ndarray
 ) -> int:
     """The subsequence's length for the pattern and `symbols[start:stop]`."""
@@ -30,7 +30,7 @@ def pair_length(
         for p in range(start, stop):
             matched = v & pattern[0, symbols[np.uint64(p)]]
             v = (v + matched) | (v - matched)
-        return bits_set(~v)
+        return count_bits(~v)
     length = 0
     for word in range((a + 63) >> 6):
         v = _ONES
@@ -39,12 +39,12 @@ def pair_length(
             total = v + matched + np.uint64(carries[np.uint64(p - start)] if word else 0)
             carries[np.uint64(p - start)] = (matched | (v & ~total)) >> np.uint64(63)
             v = total | (v - matched)
-        length += bits_set(~v)
+        length += count_bits(~v)
     return length
 
 
 @inline
-def nearby_matches(pattern: np.ndarray, a: int, symbols: np.ndarray, start: int, stop: int) -> int:
+def count_nearby_matches(pattern: np.ndarray, a: int, symbols: np.ndarray, start: int, stop: int) -> int:
     """At least the number of characters that can be paired off within Jaro's window, in any order.
 
     The windows slide one way, so giving each character the first free partner pairs off the most.
@@ -57,11 +57,11 @@ def nearby_matches(pattern: np.ndarray, a: int, symbols: np.ndarray, start: int,
         free = pattern[0, symbols[np.uint64(p)]] & window & ~taken
         taken |= free & (~free + np.uint64(1))
         window = window << np.uint64(1) | np.uint64(p - start < reach)
-    return bits_set(taken)
+    return count_bits(taken)
 
 
 @inline
-def strip_unmatched(
+def mark_unmatched(
     symbols: np.ndarray,
     start: int,
     a: int,

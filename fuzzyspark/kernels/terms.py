@@ -16,7 +16,7 @@ def mix(value: np.uint64) -> np.uint64:
 
 
 @inline
-def hash_of(points: np.ndarray, start: int, stop: int, first: int, last: int) -> np.int64:
+def hash_range(points: np.ndarray, start: int, stop: int, first: int, last: int) -> np.int64:
     """The hash of `points[start:stop]`, reading a space wherever it lies outside `first:last`."""
     value = np.uint64(stop - start)
     for p in range(start, stop):
@@ -28,7 +28,7 @@ def hash_of(points: np.ndarray, start: int, stop: int, first: int, last: int) ->
 @lean_kernel
 def hash_slices(points: np.ndarray, starts: np.ndarray, stops: np.ndarray, out: np.ndarray) -> None:
     for e in range(len(starts)):
-        out[e] = hash_of(points, starts[e], stops[e], starts[e], stops[e])
+        out[e] = hash_range(points, starts[e], stops[e], starts[e], stops[e])
 
 
 @lean_kernel
@@ -74,12 +74,12 @@ def cut(
             size = last - first + 2 * pad
             width = size if q == 0 or (pad and size < q) else q
             for start in range(first - pad, last + pad - width + 1 if last > first else first - pad):
-                hashes[count], lengths[count] = hash_of(points, start, start + width, first, last), width
+                hashes[count], lengths[count] = hash_range(points, start, start + width, first, last), width
                 count += 1
             first = last + 1
         first = offsets[row]
         if count == ends[row] and first < end:
-            hashes[count], lengths[count] = hash_of(points, first, end, first, end), end - first
+            hashes[count], lengths[count] = hash_range(points, first, end, first, end), end - first
             count += 1
         ends[row + 1] = count
     return ends, hashes[:count], lengths[:count]

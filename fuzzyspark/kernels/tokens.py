@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from fuzzyspark.kernels.jit import inline, kernel, lean_kernel
-from fuzzyspark.kernels.lanes import bits_set
-from fuzzyspark.kernels.terms import hash_of, is_space
+from fuzzyspark.kernels.lanes import count_bits
+from fuzzyspark.kernels.terms import hash_range, is_space
 
 LONGEST = 32
 """A longer run of characters is cut into tokens of this size, which bounds the cost of comparing two."""
@@ -51,7 +51,7 @@ def tokenize(points: np.ndarray, offsets: np.ndarray) -> tuple[np.ndarray, ...]:
                 stop += 1
             if stop > start:
                 starts[count], stops[count], letters[count] = start, stop, bits
-                hashes[count] = hash_of(points, start, stop, start, stop)
+                hashes[count] = hash_range(points, start, stop, start, stop)
                 count += 1
             start = max(stop, start + 1)
         ends[row + 1] = count
@@ -59,7 +59,7 @@ def tokenize(points: np.ndarray, offsets: np.ndarray) -> tuple[np.ndarray, ...]:
 
 
 @inline
-def _edits(a: np.ndarray, b: np.ndarray) -> int:
+def _count_edits(a: np.ndarray, b: np.ndarray) -> int:
     """The optimal string alignment distance, one column of its table to a machine word (Hyyrö, 2003)."""
     up, distance = np.int64(-1), np.int64(len(a))
     down = diagonal = before = np.int64(0)
@@ -76,7 +76,7 @@ def _edits(a: np.ndarray, b: np.ndarray) -> int:
 
 
 @inline
-def _shortened(short: np.ndarray, long: np.ndarray) -> float:
+def _credit_shortening(short: np.ndarray, long: np.ndarray) -> float:
     """The credit for a common stem or an abbreviation, for two words with the same first letter."""
     stem = kept = 0
     while stem < len(short) and short[stem] == long[stem]:
@@ -88,7 +88,7 @@ def _shortened(short: np.ndarray, long: np.ndarray) -> float:
 
 
 @inline
-def _likeness(left: Tokens, p: int, right: Tokens, q: int) -> float:
+def _credit_likeness(left: Tokens, p: int, right: Tokens, q: int) -> float:
     """The credit that two different words give each other."""
     first, second = (
         left.points[left.starts[p] : left.stops[p]],
@@ -97,15 +97,15 @@ def _likeness(left: Tokens, p: int, right: Tokens, q: int) -> float:
     x, y, a, b = left.letters[p], right.letters[q], len(first), len(second)
     credit, longer = 0.0, max(a, b)
     if left.firsts[p] == right.firsts[q]:
-        credit = _shortened(first, second) if a <= b else _shortened(second, first)
+        credit = _credit_shortening(first, second) if a <= b else _credit_shortening(second, first)
     # Each letter that one word lacks takes an edit, and so does each character by which it is longer.
-    if 2 * max(bits_set(x & ~y) + max(b - a, 0), bits_set(y & ~x) + max(a - b, 0)) < longer:
-        credit = max(credit, 1 - (2 * _edits(first, second) / longer) ** 2)
+    if 2 * max(count_bits(x & ~y) + max(b - a, 0), count_bits(y & ~x) + max(a - b, 0)) < longer:
+        credit = max(credit, 1 - (2 * _count_edits(first, second) / longer) ** 2)
     return credit
 
 
 @inline
-def _joined(word: np.ndarray, parts: Tokens, first: int, end: int) -> int:
+def _count_joined(word: np.ndarray, parts: Tokens, first: int, end: int) -> int:
     """How many tokens from `first` on spell the word, or 0."""
     at = 0
     for token in range(first, end):
@@ -128,7 +128,7 @@ def _credit_runs(
         if parts.firsts[first] != whole.firsts[token]:
             continue
         word = whole.points[whole.starts[token] : whole.stops[token]]
-        joined = _joined(word, parts, first, end)
+        joined = _count_joined(word, parts, first, end)
         initials = len(word) if whole.letters[token] and 2 <= len(word) <= end - first else 0
         for p in range(initials):
             if parts.firsts[first + p] != word[p] or theirs[first - base + p] > 1:
@@ -164,7 +164,9 @@ def _credit_equals(
 
 
 @inline
-def _totals(tokens: Tokens, weights: np.ndarray, row: int, credits: np.ndarray) -> tuple[float, int, int]:
+def _sum_credits(
+    tokens: Tokens, weights: np.ndarray, row: int, credits: np.ndarray
+) -> tuple[float, int, int]:
     """The weighted credit of a string's tokens, and how many of its numbers were and were not found."""
     share, found, lost = 0.0, 0, 0
     for token in range(tokens.offsets[row], tokens.offsets[row + 1]):
@@ -205,9 +207,9 @@ def align(
             _credit_runs(left, row, mine, right, other, theirs, p)
             for q in range(n if left.letters[a + p] else 0):
                 if theirs[q] <= 1 and right.letters[b + q]:
-                    credit = _likeness(left, a + p, right, b + q)
+                    credit = _credit_likeness(left, a + p, right, b + q)
                     mine[p], theirs[q] = max(mine[p], credit), max(theirs[q], credit)
-        out[0, e], left_found, left_lost = _totals(left, left_weights, row, mine)
-        out[1, e], right_found, right_lost = _totals(right, right_weights, other, theirs)
+        out[0, e], left_found, left_lost = _sum_credits(left, left_weights, row, mine)
+        out[1, e], right_found, right_lost = _sum_credits(right, right_weights, other, theirs)
         conflicts = min(left_lost, right_lost)
         out[2, e] = conflicts / (conflicts + (left_found + right_found) / 2) if conflicts else 0.0

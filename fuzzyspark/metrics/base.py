@@ -10,8 +10,8 @@ from rapidfuzz import process
 from fuzzyspark.kernels.sparse import Vectors
 from fuzzyspark.model import Model
 from fuzzyspark.text.rarity import Rarity
+from fuzzyspark.text.strings import Texts
 from fuzzyspark.text.terms import Cutter
-from fuzzyspark.text.texts import Texts
 
 _CACHED_PAIRS = 2048
 """Few enough that their strings stay in the processor's cache from one step of scoring to the next."""
@@ -20,7 +20,7 @@ LimitMap = Callable[[np.ndarray], np.ndarray]
 """From each left row's lowest useful similarity (above 0) to the limit that a probe must search for."""
 
 
-def unchanged(similarity: np.ndarray) -> np.ndarray:
+def keep_limit(similarity: np.ndarray) -> np.ndarray:
     return similarity
 
 
@@ -32,7 +32,7 @@ class CharacterProbe:
     left: tuple[Texts, ...]
     right: tuple[Texts, ...]
     """Forms of the same strings, which differ only in the order of their characters."""
-    limit: LimitMap = unchanged
+    limit: LimitMap = keep_limit
     ordered: bool = True
     """Whether the shared characters must come in the same order, in at least one form."""
     prefix: int = 0
@@ -45,7 +45,7 @@ class VectorProbe:
 
     left: Vectors
     right: Vectors
-    limit: LimitMap = unchanged
+    limit: LimitMap = keep_limit
     norms: tuple[int, int] = (2, 2)
     """The norm in which each side's vectors are at most 1: (2, 2), (1, 0) or (0, 1); 0 is the maximum."""
 
@@ -82,7 +82,7 @@ class Metric(Model):
         """The scores of the pairs `(i, j)`. One below its cutoff may come back as any value below it."""
         raise NotImplementedError
 
-    def probes(self, left: Any, right: Any) -> Sequence[Probe]:
+    def make_probes(self, left: Any, right: Any) -> Sequence[Probe]:
         """Searches that between them find every pair that reaches a similarity."""
         raise NotImplementedError
 

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 from rapidfuzz import distance as rapidfuzz
 
-from fuzzyspark.kernels.damerau import damerau_distance
+from fuzzyspark.kernels.damerau import count_damerau_edits
 from fuzzyspark.kernels.need import EDITS, MEAN, SWAPS
 from fuzzyspark.metrics.base import CharacterProbe, Metric, Probe, Scores, score_pairs
-from fuzzyspark.text.texts import Texts
+from fuzzyspark.text.strings import Texts
 
 _MOST_CELLS = 20_000
 
@@ -28,7 +28,7 @@ class EditMetric(Metric):
     def _count_edits(self, left: Texts, right: Texts, i: np.ndarray, j: np.ndarray) -> np.ndarray:
         return score_pairs(self.scorer.distance, left, right, i, j)
 
-    def probes(self, left: Texts, right: Texts) -> Sequence[Probe]:
+    def make_probes(self, left: Texts, right: Texts) -> Sequence[Probe]:
         return [CharacterProbe(self.shape, (left,), (right,))]
 
 
@@ -62,7 +62,7 @@ class DamerauLevenshtein(EditMetric):
         for pair in np.flatnonzero(long):
             a, b = left.strings[i[pair]], right.strings[j[pair]]
             symbols, alphabet = pd.factorize(Texts([a, b]).points)
-            distance[pair] = damerau_distance(symbols[: len(a)], symbols[len(a) :], len(alphabet))
+            distance[pair] = count_damerau_edits(symbols[: len(a)], symbols[len(a) :], len(alphabet))
         return distance
 
 

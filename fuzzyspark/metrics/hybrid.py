@@ -10,11 +10,11 @@ from fuzzyspark.kernels.need import EPSILON
 from fuzzyspark.kernels.sparse import Vectors
 from fuzzyspark.kernels.tokens import Tokens, align, tokenize
 from fuzzyspark.metrics.base import Metric, Probe, Scores, VectorProbe
-from fuzzyspark.metrics.sets import TfIdf, dot_products
-from fuzzyspark.text.codes import combined
+from fuzzyspark.metrics.sets import TfIdf, multiply_vectors
+from fuzzyspark.text.codes import combine_codes
 from fuzzyspark.text.rarity import Rarity
-from fuzzyspark.text.terms import Cutter, Terms, longest_run
-from fuzzyspark.text.texts import Texts, offsets_of, owners_of
+from fuzzyspark.text.strings import Texts, list_owners, make_offsets
+from fuzzyspark.text.terms import Cutter, Terms, measure_longest_run
 
 LEFT_SHARE = 0.6
 """A word that the reference value lacks says more against a match than a word that it adds."""
@@ -26,7 +26,7 @@ BOOST = 4
 """One typo spoils most 3-grams of a short string, so the cosine is boosted by this over the left length."""
 
 
-def _tokens_of(texts: Texts) -> Tokens:
+def _tokenize(texts: Texts) -> Tokens:
     offsets, *columns = tokenize(texts.points, texts.offsets)
     starts, stops, hashes, letters = (
         column.copy() for column in columns
@@ -34,9 +34,9 @@ def _tokens_of(texts: Texts) -> Tokens:
     return Tokens(offsets, texts.points, starts, stops, hashes, letters, texts.points[starts])
 
 
-def _followed(offsets: np.ndarray) -> np.ndarray:
+def _find_followed(offsets: np.ndarray) -> np.ndarray:
     """The tokens that are not the last of their string."""
-    owners = owners_of(offsets)
+    owners = list_owners(offsets)
     return np.flatnonzero(owners[1:] == owners[:-1])
 
 
@@ -45,16 +45,16 @@ class _TokenCutter(Cutter):
     """Tokens, or with `q=2` pairs of neighbouring tokens."""
 
     def cut(self, texts: Texts) -> Terms:
-        return self.terms_of(_tokens_of(texts))
+        return self.make_terms(_tokenize(texts))
 
-    def terms_of(self, tokens: Tokens) -> Terms:
+    def make_terms(self, tokens: Tokens) -> Terms:
         lengths = tokens.stops - tokens.starts
         if self.q == 0:
             return Terms(tokens.offsets, tokens.hashes, lengths)
-        first = _followed(tokens.offsets)
+        first = _find_followed(tokens.offsets)
         return Terms(
-            offsets_of(np.maximum(np.diff(tokens.offsets) - 1, 0)),
-            combined(tokens.hashes[first], tokens.hashes[first + 1]),
+            make_offsets(np.maximum(np.diff(tokens.offsets) - 1, 0)),
+            combine_codes(tokens.hashes[first], tokens.hashes[first + 1]),
             lengths[first] + lengths[first + 1],
         )
 
@@ -63,9 +63,9 @@ _TOKENS, _PHRASES = _TokenCutter(), _TokenCutter(2)
 _GRAMS = TfIdf(q=3)
 
 
-def _weights(tokens: Tokens, rarity: Rarity) -> np.ndarray:
+def _weigh_tokens(tokens: Tokens, rarity: Rarity) -> np.ndarray:
     """Each token's share of its string. Words that the reference keeps together count about as one."""
-    first, counts = _followed(tokens.offsets), rarity.count(_PHRASES, _PHRASES.terms_of(tokens).hashes)
+    first, counts = _find_followed(tokens.offsets), rarity.count(_PHRASES, _PHRASES.make_terms(tokens).hashes)
     repeats = np.where(counts > 1, counts, 0)
     in_phrases = np.zeros(len(tokens.hashes))
     in_phrases[first] += repeats
@@ -73,7 +73,7 @@ def _weights(tokens: Tokens, rarity: Rarity) -> np.ndarray:
     weights = rarity.idf(_TOKENS, tokens.hashes) ** 2 / (
         1 + in_phrases / rarity.count(_TOKENS, tokens.hashes)
     )
-    owners = owners_of(tokens.offsets)
+    owners = list_owners(tokens.offsets)
     return weights / np.bincount(owners, weights)[owners]
 
 
@@ -85,7 +85,7 @@ class Prepared(NamedTuple):
     most_tokens: int
 
 
-def _aligned(left: Prepared, right: Prepared, i: np.ndarray, j: np.ndarray) -> tuple[np.ndarray, ...]:
+def _align_words(left: Prepared, right: Prepared, i: np.ndarray, j: np.ndarray) -> tuple[np.ndarray, ...]:
     """For each pair: how well the words agree, the share of conflicting numbers, 1 for another order."""
     found, scratch = np.empty((4, len(i))), (np.empty(left.most_tokens), np.empty(right.most_tokens))
     align(left.tokens, left.weights, right.tokens, right.weights, i, j, *scratch, found)
@@ -104,29 +104,29 @@ class Hybrid(Metric):
 
     def prepare(self, texts: Texts, rarity: Rarity | None) -> Prepared:
         assert rarity is not None
-        tokens = _tokens_of(texts)
+        tokens = _tokenize(texts)
         boosts = 1 + BOOST / np.maximum(texts.lengths, BOOST)
         return Prepared(
             _GRAMS.prepare(texts, rarity),
             tokens,
-            _weights(tokens, rarity),
+            _weigh_tokens(tokens, rarity),
             boosts,
-            longest_run(tokens.offsets),
+            measure_longest_run(tokens.offsets),
         )
 
     def score(
         self, left: Prepared, right: Prepared, i: np.ndarray, j: np.ndarray, cutoff: np.ndarray
     ) -> Scores:
-        cosine = dot_products(left.grams, right.grams, i, j)
+        cosine = multiply_vectors(left.grams, right.grams, i, j)
         similarity = (cosine * left.boosts[i]) ** CAP_POWER
         pairs = np.flatnonzero((similarity >= cutoff - EPSILON) & (similarity > 0))
-        words, conflict, reordered = _aligned(left, right, i[pairs], j[pairs])
+        words, conflict, reordered = _align_words(left, right, i[pairs], j[pairs])
         blend = words + (cosine[pairs] - words) * (0.6 - 0.4 * words)
         costs = (1 - NUMBER_COST * conflict) * (1 - ORDER_COST * reordered)
         similarity[pairs] = np.minimum(similarity[pairs], blend) * costs
         return Scores(similarity)
 
-    def probes(self, left: Prepared, right: Prepared) -> Sequence[Probe]:
+    def make_probes(self, left: Prepared, right: Prepared) -> Sequence[Probe]:
         """The boosted cosine caps the score. It is scaled so that no vector is longer than 1."""
         most = left.boosts.max(initial=1)
         scales = np.repeat(left.boosts / most, np.diff(left.grams.offsets))

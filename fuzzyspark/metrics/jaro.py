@@ -8,7 +8,7 @@ from rapidfuzz import distance as rapidfuzz
 
 from fuzzyspark.kernels.need import EPSILON, HARMONIC
 from fuzzyspark.metrics.base import CharacterProbe, LimitMap, Metric, Probe, Scores, score_pairs
-from fuzzyspark.text.texts import Texts
+from fuzzyspark.text.strings import Texts
 
 
 class Jaro(Metric):
@@ -20,9 +20,9 @@ class Jaro(Metric):
     def score(self, left: Texts, right: Texts, i: np.ndarray, j: np.ndarray, cutoff: np.ndarray) -> Scores:
         return Scores(score_pairs(self.scorer.similarity, left, right, i, j))
 
-    def probes(self, left: Texts, right: Texts) -> Sequence[Probe]:
+    def make_probes(self, left: Texts, right: Texts) -> Sequence[Probe]:
         return [
-            CharacterProbe(HARMONIC, (left,), (right,), _rate(longest), ordered=False, prefix=shortest)
+            CharacterProbe(HARMONIC, (left,), (right,), _map_to_rate(longest), ordered=False, prefix=shortest)
             for shortest, longest in self.prefixes
         ]
 
@@ -33,7 +33,7 @@ class JaroWinkler(Jaro):
     prefixes = ((0, 0), (1, 2), (3, 4))
 
 
-def _rate(prefix: int) -> LimitMap:
+def _map_to_rate(prefix: int) -> LimitMap:
     """With m shared characters, Jaro is at most (m / a + m / b + 1) / 3. Any score above 0 needs one."""
     bonus = 0.1 * prefix
     return lambda similarity: np.maximum(3 * (similarity - bonus) / (1 - bonus) - 1, EPSILON)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from fuzzyspark.errors import ConfigError, unknown
+from fuzzyspark.errors import ConfigError, describe_unknown
 from fuzzyspark.metrics.base import Metric
 from fuzzyspark.metrics.edits import DamerauLevenshtein, Hamming, Indel, Levenshtein, NeedlemanWunsch, Osa
 from fuzzyspark.metrics.hybrid import Hybrid
@@ -35,12 +35,12 @@ METRICS: dict[str, type[Metric]] = {
 }
 
 
-def metric_from(value: object) -> Metric:
+def read_metric(value: object) -> Metric:
     """A metric from itself, its name, or a table of its name and options."""
     if isinstance(value, Metric):
         return value
     fields: dict = dict(value) if isinstance(value, Mapping) else {"name": value}
     name = fields.get("name")
     if not isinstance(name, str) or name not in METRICS:
-        raise ConfigError(unknown("metric", name, METRICS))
+        raise ConfigError(describe_unknown("metric", name, METRICS))
     return METRICS[name](**fields)

@@ -8,18 +8,18 @@ or, for the last, at its own end.
 
 import numpy as np
 
-from fuzzyspark.text.codes import Codes, combined
-from fuzzyspark.text.texts import Texts
+from fuzzyspark.text.codes import Codes, combine_codes
+from fuzzyspark.text.strings import Texts
 
 MAX_DISTANCE = 3
 _WIDTHS = (0, 1, 2, 4, 8)
 """Few widths, so that a left string seldom has to try more than one."""
 
 
-def segment_codes(texts: Texts, distance: int, *, left: bool) -> Codes:
+def code_segments(texts: Texts, distance: int, *, left: bool) -> Codes:
     """Codes of which any two strings within `distance` edits share at least one."""
     lengths, reach = texts.lengths, distance if left else 0
-    narrowest, widest = _width(lengths - reach, distance), _width(lengths + reach, distance)
+    narrowest, widest = _choose_width(lengths - reach, distance), _choose_width(lengths + reach, distance)
     parts = []
     for width in _WIDTHS:
         rows = np.flatnonzero((narrowest <= width) & (width <= widest) & (lengths >= max(width, 1)))
@@ -29,17 +29,17 @@ def segment_codes(texts: Texts, distance: int, *, left: bool) -> Codes:
             places += [(segment, np.full(len(rows), segment * (width + 1) + shift)) for shift in shifts]
         for segment, starts in places:
             fits = starts + width <= lengths[rows]
-            codes = Codes.of_slices(texts, rows[fits], starts[fits], starts[fits] + width)
-            parts.append(Codes(codes.rows, combined(codes.values, segment)))
+            codes = Codes.from_slices(texts, rows[fits], starts[fits], starts[fits] + width)
+            parts.append(Codes(codes.rows, combine_codes(codes.values, segment)))
     entries = Codes(*map(np.concatenate, zip(*parts, strict=True)))
     return entries.take(np.argsort(entries.rows, kind="stable"))
 
 
-def segment_entries(distance: int) -> float:
+def count_segment_codes(distance: int) -> float:
     """About how many codes a left and a right row have between them."""
     return 1.4 * (distance * distance + 1) + distance + 1
 
 
-def _width(lengths: np.ndarray, distance: int) -> np.ndarray:
+def _choose_width(lengths: np.ndarray, distance: int) -> np.ndarray:
     room = np.clip((lengths - distance) // (distance + 1), 0, _WIDTHS[-1])
     return np.array([max(width for width in _WIDTHS if width <= n) for n in range(_WIDTHS[-1] + 1)])[room]

@@ -6,24 +6,24 @@ from typing import Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from fuzzyspark.kernels.sparse import Vectors, dots
+from fuzzyspark.kernels.sparse import Vectors, multiply_pairs
 from fuzzyspark.metrics.base import Metric, Probe, Scores, VectorProbe
 from fuzzyspark.text.rarity import Rarity
+from fuzzyspark.text.strings import Texts, list_owners
 from fuzzyspark.text.terms import WORDS, Counts, Cutter
-from fuzzyspark.text.texts import Texts, owners_of
 
 
-def unit_vectors(terms: Counts, weights: np.ndarray) -> Vectors:
+def scale_to_unit(terms: Counts, weights: np.ndarray) -> Vectors:
     """Each string's terms with these weights, scaled to length 1."""
-    owners = owners_of(terms.offsets)
+    owners = list_owners(terms.offsets)
     return Vectors(terms.offsets, terms.hashes, weights / np.sqrt(np.bincount(owners, weights**2))[owners])
 
 
-def dot_products(
+def multiply_vectors(
     left: Vectors, right: Vectors, i: np.ndarray, j: np.ndarray, *, overlap: bool = False
 ) -> np.ndarray:
     out = np.empty(len(i))
-    dots(left, right, i, j, overlap, out)
+    multiply_pairs(left, right, i, j, overlap, out)
     return out
 
 
@@ -33,14 +33,14 @@ class Bags:
     def __init__(self, terms: Counts, counts: np.ndarray) -> None:
         self.terms = terms
         self.counts = Vectors(terms.offsets, terms.hashes, counts.astype(np.float64))
-        self.sizes = np.bincount(owners_of(terms.offsets), counts, minlength=len(terms.offsets) - 1)
+        self.sizes = np.bincount(list_owners(terms.offsets), counts, minlength=len(terms.offsets) - 1)
 
     def shared(self, other: "Bags", i: np.ndarray, j: np.ndarray) -> np.ndarray:
-        return dot_products(self.counts, other.counts, i, j, overlap=True)
+        return multiply_vectors(self.counts, other.counts, i, j, overlap=True)
 
     def roots(self) -> Vectors:
         """Vectors whose cosine is at least Dice: min(x, y) <= sqrt(x * y), and sqrt(a * b) <= (a + b) / 2."""
-        return unit_vectors(self.terms, np.sqrt(self.counts.weights))
+        return scale_to_unit(self.terms, np.sqrt(self.counts.weights))
 
 
 class TermMetric(Metric):
@@ -51,7 +51,7 @@ class TermMetric(Metric):
     """Use whole words for terms."""
 
     @model_validator(mode="after")
-    def _one_kind_of_term(self) -> Self:
+    def _check_terms(self) -> Self:
         if self.words and self.q != type(self).model_fields["q"].default:
             raise ValueError("give q= for q-grams or words=True for words, not both")
         return self
@@ -74,7 +74,7 @@ class Jaccard(TermMetric):
         shared = left.shared(right, i, j)
         return Scores(shared / (left.sizes[i] + right.sizes[j] - shared))
 
-    def probes(self, left: Bags, right: Bags) -> Sequence[Probe]:
+    def make_probes(self, left: Bags, right: Bags) -> Sequence[Probe]:
         return [VectorProbe(left.roots(), right.roots(), lambda jaccard: 2 * jaccard / (1 + jaccard))]
 
 
@@ -91,7 +91,7 @@ class PairLetters(Metric):
     def score(self, left: Bags, right: Bags, i: np.ndarray, j: np.ndarray, cutoff: np.ndarray) -> Scores:
         return Scores(2 * left.shared(right, i, j) / (left.sizes[i] + right.sizes[j]))
 
-    def probes(self, left: Bags, right: Bags) -> Sequence[Probe]:
+    def make_probes(self, left: Bags, right: Bags) -> Sequence[Probe]:
         return [VectorProbe(left.roots(), right.roots())]
 
 
@@ -102,14 +102,14 @@ class Cosine(TermMetric):
 
     def prepare(self, texts: Texts, rarity: Rarity | None) -> Vectors:
         terms = self.cutter.count(texts)
-        return unit_vectors(terms, terms.counts.astype(np.float64))
+        return scale_to_unit(terms, terms.counts.astype(np.float64))
 
     def score(
         self, left: Vectors, right: Vectors, i: np.ndarray, j: np.ndarray, cutoff: np.ndarray
     ) -> Scores:
-        return Scores(dot_products(left, right, i, j))
+        return Scores(multiply_vectors(left, right, i, j))
 
-    def probes(self, left: Vectors, right: Vectors) -> Sequence[Probe]:
+    def make_probes(self, left: Vectors, right: Vectors) -> Sequence[Probe]:
         return [VectorProbe(left, right)]
 
 
@@ -130,4 +130,4 @@ class TfIdf(Cosine):
     def prepare(self, texts: Texts, rarity: Rarity | None) -> Vectors:
         assert rarity is not None
         terms = self.cutter.count(texts)
-        return unit_vectors(terms, terms.counts * rarity.idf(self.cutter, terms.hashes))
+        return scale_to_unit(terms, terms.counts * rarity.idf(self.cutter, terms.hashes))

@@ -17,12 +17,12 @@ from fuzzyspark.metrics.base import (
     Probe,
     Scores,
     VectorProbe,
+    keep_limit,
     score_pairs,
-    unchanged,
 )
 from fuzzyspark.text.rarity import Rarity
+from fuzzyspark.text.strings import Texts, list_owners
 from fuzzyspark.text.terms import WORDS
-from fuzzyspark.text.texts import Texts, owners_of
 
 _has_digit = re.compile(r"\d").search
 
@@ -55,7 +55,7 @@ class Wordings:
     def shares(self) -> Vectors:
         """The share of the distinct words' length that each one has, counting a space with each."""
         words = WORDS.count(self.written)
-        owners, sizes = owners_of(words.offsets), words.lengths + 1.0
+        owners, sizes = list_owners(words.offsets), words.lengths + 1.0
         return Vectors(words.offsets, words.hashes, sizes / np.bincount(owners, sizes)[owners])
 
     @property
@@ -86,7 +86,7 @@ class TokenSort(WordMetric):
     ) -> Scores:
         return Scores(score_pairs(fuzz.ratio, left.sorted, right.sorted, i, j) / 100)
 
-    def probes(self, left: Wordings, right: Wordings) -> Sequence[Probe]:
+    def make_probes(self, left: Wordings, right: Wordings) -> Sequence[Probe]:
         return [CharacterProbe(MEAN, (left.sorted,), (right.sorted,))]
 
 
@@ -117,10 +117,10 @@ class AnyOrder(TokenSort):
         similarity[moved] = np.maximum(similarity[moved], by_words)
         return Scores(similarity)
 
-    def probes(self, left: Wordings, right: Wordings) -> Sequence[Probe]:
+    def make_probes(self, left: Wordings, right: Wordings) -> Sequence[Probe]:
         if all(side.single_spaced for side in (left, right)):
             return [CharacterProbe(MEAN, (left.written, left.sorted), (right.written, right.sorted))]
-        return [CharacterProbe(MEAN, (left.written,), (right.written,)), *super().probes(left, right)]
+        return [CharacterProbe(MEAN, (left.written,), (right.written,)), *super().make_probes(left, right)]
 
 
 class TokenSet(WordMetric):
@@ -128,16 +128,16 @@ class TokenSet(WordMetric):
     scorer = fuzz.token_set_ratio
     footprint = 2.5
 
-    def probes(self, left: Wordings, right: Wordings) -> Sequence[Probe]:
-        return _token_set_probes(left, right, 1)
+    def make_probes(self, left: Wordings, right: Wordings) -> Sequence[Probe]:
+        return _probe_token_set(left, right, 1)
 
 
 class Partial(WordMetric):
     name: str = "partial"
     scorer = fuzz.partial_ratio
 
-    def probes(self, left: Wordings, right: Wordings) -> Sequence[Probe]:
-        return [CharacterProbe(WINDOW, (left.written,), (right.written,), _part(1))]
+    def make_probes(self, left: Wordings, right: Wordings) -> Sequence[Probe]:
+        return [CharacterProbe(WINDOW, (left.written,), (right.written,), _map_to_part(1))]
 
 
 class WRatio(WordMetric):
@@ -148,15 +148,15 @@ class WRatio(WordMetric):
     footprint = 3.5
     default_threshold = 0.9
 
-    def probes(self, left: Wordings, right: Wordings) -> Sequence[Probe]:
+    def make_probes(self, left: Wordings, right: Wordings) -> Sequence[Probe]:
         words, part = 0.95, 0.9
         return [
-            CharacterProbe(MEAN, (left.written,), (right.written,), unchanged),
-            CharacterProbe(MEAN, (left.sorted,), (right.sorted,), _scaled(words)),
-            *_token_set_probes(left, right, words),
-            CharacterProbe(WINDOW, (left.written,), (right.written,), _part(part)),
-            CharacterProbe(WINDOW, (left.sorted,), (right.sorted,), _part(words * part)),
-            CharacterProbe(WINDOW, (left.distinct,), (right.distinct,), _part(words * part)),
+            CharacterProbe(MEAN, (left.written,), (right.written,), keep_limit),
+            CharacterProbe(MEAN, (left.sorted,), (right.sorted,), _scale_limit(words)),
+            *_probe_token_set(left, right, words),
+            CharacterProbe(WINDOW, (left.written,), (right.written,), _map_to_part(part)),
+            CharacterProbe(WINDOW, (left.sorted,), (right.sorted,), _map_to_part(words * part)),
+            CharacterProbe(WINDOW, (left.distinct,), (right.distinct,), _map_to_part(words * part)),
             VectorProbe(  # one shared word scores words * part
                 left.shares,
                 right.members,
@@ -166,19 +166,19 @@ class WRatio(WordMetric):
         ]
 
 
-def _token_set_probes(left: Wordings, right: Wordings, scale: float) -> list[Probe]:
+def _probe_token_set(left: Wordings, right: Wordings, scale: float) -> list[Probe]:
     """The score is `indel` of the distinct words in some order, or of one side against the shared words."""
     return [
-        CharacterProbe(MEAN, (left.distinct,), (right.distinct,), _scaled(scale), ordered=False),
-        VectorProbe(left.shares, right.members, _part(scale), (1, 0)),
-        VectorProbe(left.members, right.shares, _part(scale), (0, 1)),
+        CharacterProbe(MEAN, (left.distinct,), (right.distinct,), _scale_limit(scale), ordered=False),
+        VectorProbe(left.shares, right.members, _map_to_part(scale), (1, 0)),
+        VectorProbe(left.members, right.shares, _map_to_part(scale), (0, 1)),
     ]
 
 
-def _scaled(scale: float) -> LimitMap:
+def _scale_limit(scale: float) -> LimitMap:
     return lambda similarity: similarity / scale
 
 
-def _part(scale: float) -> LimitMap:
+def _map_to_part(scale: float) -> LimitMap:
     """A string of length a has `indel` t with a text of c shared characters only if c >= a * t / (2 - t)."""
     return lambda similarity: similarity / (2 * scale - similarity)

@@ -6,7 +6,6 @@ would copy each key more often than it has blocking codes, the codes are compute
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
 from math import ceil, prod
 
 import numpy as np
@@ -14,14 +13,13 @@ import pyarrow as pa
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
-from fuzzyspark.core.candidates import gate_blocks, segmented
-from fuzzyspark.core.plan import Plan
-from fuzzyspark.core.table import Table
-from fuzzyspark.spark.keys import split_keys
-from fuzzyspark.spark.layout import Layout, labels, lay_out
-from fuzzyspark.spark.sides import Source
-from fuzzyspark.spark.survey import BUCKETS, Survey, bucket_totals, exact_fields, sizes_of
-from fuzzyspark.spec.base import Side
+from fuzzyspark.conditions.base import Side
+from fuzzyspark.scoring.key_table import KeyTable
+from fuzzyspark.scoring.plan import Plan
+from fuzzyspark.search.candidates import choose_gate_blocks, choose_segments
+from fuzzyspark.spark.frames import KeyedFrame
+from fuzzyspark.spark.layout import Layout, label_tiles, lay_out
+from fuzzyspark.spark.survey import BUCKETS, Survey, list_exact_fields, read_sizes, sum_buckets
 
 _CODING_COST = 1.5
 """Computing a key's codes costs about as much as sending this many more copies of it."""
@@ -35,42 +33,41 @@ class Tiling:
     """The conditions whose codes, with any lossy keys, give the buckets. None if Spark's own hash does."""
 
 
-def tiling(plan: Plan, sources: Sequence[Source], found: Survey) -> Tiling:
+def plan_tiles(plan: Plan, sources: Sequence[KeyedFrame], found: Survey) -> Tiling:
     plain = Tiling(lay_out(found.sizes["left"], found.sizes["right"], found.cores, top=bool(plan.top)), None)
-    required = frozenset(n for n, each in enumerate(plan.conditions) if each.required)
-    coded = gate_blocks(plan, required)
-    if segments := segmented(plan, required):
+    coded = choose_gate_blocks(plan, plan.required)
+    if segments := choose_segments(plan, plan.required):
         coded += (segments[0],)
-    if not plan.block and len(coded) == len(exact_fields(plan)):
+    if not plan.block and len(coded) == len(list_exact_fields(plan)):
         return plain
     keys = {side: sizes.keys.sum() for side, sizes in found.sizes.items()}
     copies = prod((plan.conditions[n].fan_out or 2) / 2 for n in coded) * max(len(plan.block), 1)
-    if not worth_coding(sum(keys.values()) * (copies + _CODING_COST), plain.layout):
+    if not is_worth_coding(sum(keys.values()) * (copies + _CODING_COST), plain.layout):
         return plain
 
     steps = {side: max(1, ceil(count / _SAMPLED_KEYS)) for side, count in keys.items()}
     samples = []
     for source in sources:
-        sample = source.frame.select(source.key.alias("key"))
+        sample = source.frame.select(source.tile_key.alias("key"))
         sample = sample.where(F.pmod(F.xxhash64("key"), F.lit(steps[source.side])) == 0).distinct()
-        samples.append(_coded(sample, plan, source, coded).withColumn("side", F.lit(source.side)))
-    totals = bucket_totals(samples[0].union(samples[1]))
-    left, right = (sizes_of(plan, totals, side, BUCKETS, step) for side, step in steps.items())
+        samples.append(_code_keys(sample, plan, source.side, coded).withColumn("side", F.lit(source.side)))
+    totals = sum_buckets(samples[0].union(samples[1]))
+    left, right = (read_sizes(plan, totals, side, BUCKETS, step) for side, step in steps.items())
     layout = lay_out(left, right, found.cores, top=bool(plan.top))
-    return Tiling(layout, coded) if worth_coding(layout.shuffled, plain.layout) else plain
+    return Tiling(layout, coded) if is_worth_coding(layout.shuffled, plain.layout) else plain
 
 
-def worth_coding(shuffled: float, plain: Layout) -> bool:
+def is_worth_coding(shuffled: float, plain: Layout) -> bool:
     return shuffled < plain.shuffled
 
 
-def routed(keys: DataFrame, plan: Plan, source: Source, tiles: Tiling) -> DataFrame:
+def route_keys(keys: DataFrame, plan: Plan, side: Side, tiles: Tiling) -> DataFrame:
     """One side's (key, bucket) as (tile, is_left, key), once for each tile that needs the key."""
-    layout, left = tiles.layout, source.side == "left"
+    layout, left = tiles.layout, side == "left"
     if tiles.coded is not None:
-        keys = _coded(keys.select("key"), plan, source, tiles.coded)
+        keys = _code_keys(keys.select("key"), plan, side, tiles.coded)
     first, rows, columns = (
-        _lookup(each, F.col("bucket")) for each in (layout.first, layout.rows, layout.columns)
+        _look_up(each, F.col("bucket")) for each in (layout.first, layout.rows, layout.columns)
     )
     part = F.pmod(F.xxhash64(F.lit(1), "key"), rows if left else columns).cast("int")
     start, step, count = (
@@ -78,32 +75,28 @@ def routed(keys: DataFrame, plan: Plan, source: Source, tiles: Tiling) -> DataFr
     )
     copies = keys.select("key", F.explode(F.sequence(start, start + (count - 1) * step, step)).alias("tile"))
     return copies.select(
-        _lookup(labels(layout.tiles), F.col("tile")).alias("tile"), F.lit(left).alias("is_left"), "key"
+        _look_up(label_tiles(layout.tiles), F.col("tile")).alias("tile"), F.lit(left).alias("is_left"), "key"
     )
 
 
-def bucket_of(codes: np.ndarray) -> np.ndarray:
+def assign_buckets(codes: np.ndarray) -> np.ndarray:
     return (codes >> 32) % BUCKETS
 
 
-def _lookup(values: np.ndarray, index: Column) -> Column:
+def _look_up(values: np.ndarray, index: Column) -> Column:
     if (values == values[0]).all():
         return F.lit(int(values[0]))
     # Spark folds this into one constant. A literal array would be built with a call for each element.
     return F.split(F.lit(",".join(map(str, values.tolist()))), ",").cast("array<int>")[index]
 
 
-def _coded(keys: DataFrame, plan: Plan, source: Source, coded: tuple[int, ...]) -> DataFrame:
-    return keys.mapInArrow(
-        partial(_buckets, plan, source.side, len(source.fields), coded), "key binary, bucket int"
-    )
+def _code_keys(keys: DataFrame, plan: Plan, side: Side, coded: tuple[int, ...]) -> DataFrame:
+    def code(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        for batch in batches:
+            codes = KeyTable(plan, side, batch["key"]).make_codes(coded).codes
+            buckets = pa.array(assign_buckets(codes.values), pa.int32())
+            yield pa.record_batch(
+                [batch["key"].take(codes.rows).cast(pa.binary()), buckets], ["key", "bucket"]
+            )
 
-
-def _buckets(
-    plan: Plan, side: Side, fields: int, coded: tuple[int, ...], batches: Iterator[pa.RecordBatch]
-) -> Iterator[pa.RecordBatch]:
-    for batch in batches:
-        keys = batch.column("key").cast(pa.large_binary())
-        codes = Table(plan, side, split_keys(keys, fields)).codes(coded).codes
-        buckets = bucket_of(codes.values).astype(np.int32)
-        yield pa.record_batch([keys.take(codes.rows).cast(pa.binary()), pa.array(buckets)], ["key", "bucket"])
+    return keys.mapInArrow(code, "key binary, bucket int")

@@ -1,14 +1,93 @@
-"""Every use of Spark's private members."""
+"""Every use of Spark's private members. A new Spark version can break these, so each has a test."""
 
 import re
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
+from py4j.protocol import Py4JError, Py4JJavaError
+from pyspark import SparkContext
 from pyspark.errors import PySparkException
+from pyspark.sql import SparkSession
 
 _SHARED_SCANS = (
     r"FileScan|PhotonScan|LocalTableScan|InMemoryTableScan|Scan (ExistingRDD|OneRow|JDBCRelation|hive)"
 )
+
+
+def get_jvm(spark: SparkSession) -> Any:
+    """The session's JVM, or None under Spark Connect."""
+    return None if "connect" in type(spark).__module__ else spark._jvm
+
+
+def attach_to_spark_submit() -> None:
+    """Connect to the JVM that spark-submit started, so that SparkConf sees its arguments."""
+    SparkContext._ensure_initialized()
+
+
+def read_hadoop_settings(spark: SparkSession) -> Any:
+    """Hadoop's `Configuration`, with what the session has set since it started."""
+    return spark._jsparkSession.sessionState().newHadoopConf()
+
+
+class Jdbc:
+    """Reaches a database table with the driver, dialect and credentials that Spark's own writer uses."""
+
+    def __init__(self, spark: SparkSession, options: dict[str, str]) -> None:
+        jvm = get_jvm(spark)
+        self._package = jvm.org.apache.spark.sql.execution.datasources.jdbc
+        self._dialect = jvm.org.apache.spark.sql.jdbc.JdbcDialects.get(options["url"])
+        self._options = self._package.JdbcOptionsInWrite(jvm.PythonUtils.toScalaMap(options))
+
+    def connect(self) -> Any:
+        """A new `java.sql.Connection`."""
+        return self._dialect.createConnectionFactory(self._options).apply(-1)
+
+    def finds_table(self, connection: Any) -> bool:
+        return self._package.JdbcUtils.tableExists(connection, self._options)
+
+    def quote(self, name: str) -> str:
+        return self._dialect.quoteIdentifier(name)
+
+
+class Thrown(NamedTuple):
+    """One exception in a chain of causes. Only `text` can hold a row's values."""
+
+    kind: str
+    text: str
+    state: str  # the SQLSTATE, if any
+    stack: list[str]  # the JVM's frames, innermost first; a Connect server may withhold them
+
+
+def list_causes(error: BaseException) -> list[Thrown]:
+    """An error of Spark's and its causes, outermost first. Any other error has none."""
+    if not isinstance(error, PySparkException | Py4JJavaError):
+        return []
+    causes = []
+    java = getattr(error, "java_exception", None) or getattr(error, "_origin", None)
+    jvm: Any = SparkContext._jvm
+    try:
+        while java is not None:
+            getters = [name for name in ("getSqlState", "getSQLState") if name in dir(java)]
+            state = getattr(java, getters[0])() if getters else None
+            stack = jvm.org.apache.commons.lang3.ArrayUtils.toString(java.getStackTrace())[1:-1].split(",")
+            causes.append(Thrown(java.getClass().getName(), java.toString(), state or "", stack))
+            java = java.getCause()
+        if not causes and isinstance(error, PySparkException):
+            causes = _parse_connect_error(error)
+    except (Py4JError, OSError):
+        causes.append(Thrown("The JVM no longer answers", "SparkContext is lost", "", []))
+    return causes
+
+
+def _parse_connect_error(error: PySparkException) -> list[Thrown]:
+    trace = getattr(error, "getStackTrace", str)() or type(error).__name__  # Spark 3.5 has no such method
+    causes: list[Thrown] = []
+    for part in trace.split("\nCaused by: "):
+        head, *stack = part.split("\n\tat ")
+        text = head if causes else str(error)
+        states = re.findall(r"SQLSTATE: (\w{5})", text) or [(not causes and error.getSqlState()) or ""]
+        causes.append(Thrown(head.partition(":")[0], text, states[-1], stack))
+    return causes
 
 
 def reuses_shuffle(rows: Any) -> bool:

@@ -52,17 +52,17 @@ def lay_out(left: Sizes, right: Sizes, cores: int, *, top: bool = False) -> Layo
     tiles = 0
     for b in np.flatnonzero(large)[np.argsort(-work[large], kind="stable")]:
         ours, theirs = (Sizes(side.keys[b], side.load[b]) for side in (left, right))
-        rows[b], columns[b] = _grid(ours, theirs, max(1, round(share[b])), top)
+        rows[b], columns[b] = _choose_grid(ours, theirs, max(1, round(share[b])), top)
         first[b] = tiles
         tiles += int(rows[b] * columns[b])
     if not large.all():
-        packed = _packed(share[~large], fullness[~large], cores)
+        packed = _pack_buckets(share[~large], fullness[~large], cores)
         first[~large] = tiles + packed
         tiles += int(packed.max()) + 1
     return Layout(first, rows, columns, tiles, float(left.keys @ columns + right.keys @ rows))
 
 
-def _grid(left: Sizes, right: Sizes, cores: int, top: bool) -> tuple[int, int]:
+def _choose_grid(left: Sizes, right: Sizes, cores: int, top: bool) -> tuple[int, int]:
     """The rows and columns that finish one bucket soonest on its share of the cores."""
     fewest_rows, fewest_columns = (max(1, ceil(side.load / TILE_LOAD)) for side in (left, right))
 
@@ -78,7 +78,7 @@ def _grid(left: Sizes, right: Sizes, cores: int, top: bool) -> tuple[int, int]:
     return min(grids, key=time)
 
 
-def _packed(shares: np.ndarray, fullness: np.ndarray, cores: int) -> np.ndarray:
+def _pack_buckets(shares: np.ndarray, fullness: np.ndarray, cores: int) -> np.ndarray:
     """A tile for each bucket: heaviest first, each to the emptiest tile, in as few tiles as hold them."""
     weights = np.maximum(shares, fullness) + 1e-9
     count, placed = max(1, ceil(weights.sum() - 0.1)), np.zeros(len(weights), np.int64)
@@ -92,7 +92,7 @@ def _packed(shares: np.ndarray, fullness: np.ndarray, cores: int) -> np.ndarray:
         count = ceil(count * 1.2)
 
 
-def labels(tiles: int) -> np.ndarray:
+def label_tiles(tiles: int) -> np.ndarray:
     """For each tile, an int32 that Spark's hash partitioning sends to the partition of that number.
 
     Hashing the tiles' own numbers would leave about a third of the partitions empty and double up others.
@@ -100,13 +100,13 @@ def labels(tiles: int) -> np.ndarray:
     found, start = np.full(tiles, -1), 0
     while (found < 0).any():
         tried = np.arange(start, start + 4 * tiles, dtype=np.uint32)
-        partitions = _murmur3(tried).view(np.int32) % tiles
+        partitions = _hash_murmur3(tried).view(np.int32) % tiles
         found[partitions] = np.where(found[partitions] < 0, tried, found[partitions])
         start += 4 * tiles
     return found
 
 
-def _murmur3(values: np.ndarray) -> np.ndarray:
+def _hash_murmur3(values: np.ndarray) -> np.ndarray:
     """Spark's `hash` of an int: the 32-bit MurmurHash3 of its four bytes, with seed 42."""
     u = np.uint32
 

@@ -8,28 +8,26 @@ import pyarrow as pa
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from fuzzyspark.core.plan import Plan
-from fuzzyspark.spark.keys import decoded
-from fuzzyspark.spark.sides import Source
-from fuzzyspark.spec.conditions import Text
+from fuzzyspark.conditions.base import Condition
+from fuzzyspark.scoring.keys import decode_strings
+from fuzzyspark.scoring.plan import Plan
+from fuzzyspark.spark.frames import KeyedFrame
 from fuzzyspark.text.rarity import MAX_TERMS, Rarity, count_terms
-from fuzzyspark.text.texts import Texts
+from fuzzyspark.text.strings import Texts
 
 _HELD_TERMS = 2_000_000
 
 
-def rarities(plan: Plan, right: Source, partitions: int) -> tuple[Rarity | None, ...]:
-    """For each condition, its rarity weights if it needs any. Only bounded counts reach the driver."""
-    found: list[Rarity | None] = [None] * len(plan.conditions)
-    for n in plan.weighed_terms:
-        text = plan.texts[n]
-        values = right.frame.select(right.fields[plan.inputs.index(text.inputs[0])].alias("value"))
-        found[n] = rarity_of(text, values.repartition(partitions, "value").distinct())
-    return tuple(found)
+def count_rarities(plan: Plan, right: KeyedFrame, partitions: int) -> dict[int, Rarity]:
+    """The weights for each condition that needs them. Only bounded counts reach the driver."""
+    return {
+        n: _count_rarity(each, right.frame.select(right.fields[each.inputs[0]].alias("value")), partitions)
+        for n, each in plan.weighed.items()
+    }
 
 
-def rarity_of(text: Text, values: DataFrame) -> Rarity:
-    """From one binary column of distinct values, as they were written."""
+def _count_rarity(text: Condition, values: DataFrame, partitions: int) -> Rarity:
+    values = values.repartition(partitions, "value").distinct()
     partial_counts = values.mapInArrow(partial(_count, text), "term long, count long")
     counts = partial_counts.groupBy("term").agg(F.sum("count").alias("count"))
     # The row with no term counts the values, and so sorts first.
@@ -40,7 +38,7 @@ def rarity_of(text: Text, values: DataFrame) -> Rarity:
     return Rarity(total or 0, terms[:, 0].copy(), terms[:, 1].copy())
 
 
-def _count(text: Text, batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+def _count(text: Condition, batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
     held: list[pa.Table] = []
 
     def totals() -> list[pa.RecordBatch]:
@@ -49,8 +47,8 @@ def _count(text: Text, batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordB
         return summed.select(["term", "count_sum"]).rename_columns(["term", "count"]).to_batches()
 
     for batch in batches:
-        texts = text.clean(Texts(decoded(batch.column(0).cast(pa.large_binary()))))
-        terms, counts = count_terms(texts, text.metric.weighed_terms)
+        texts = text.clean(Texts(decode_strings(batch.column(0).cast(pa.large_binary()))))
+        terms, counts = count_terms(texts, text.weighed_terms)
         held.append(pa.table({"term": terms, "count": counts}))
         held.append(
             pa.table({"term": pa.nulls(1, pa.int64()), "count": [int(np.count_nonzero(texts.lengths))]})

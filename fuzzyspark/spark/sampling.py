@@ -1,11 +1,14 @@
 """Priority samples of a table's keys, and one pass of Python over all of its keys.
 
-A key's priority is its size divided by a number in 0..1 from its hash. The keys of highest priority are a
-sample that holds every large key for certain and the others by chance, the same on every run.
+In priority sampling (Duffield, Lund and Thorup, 2007) a key's priority is size / u, with u uniform in (0, 1],
+here from the key's hash, so the same on every run. The keys of highest priority are the sample. With t the
+highest priority left out, a key is drawn with probability min(1, size / t), and weighing it by the inverse
+gives the unbiased Horvitz-Thompson estimate of any sum.
 """
 
 import pickle
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from math import ceil
 from typing import NamedTuple, TypeVar
@@ -15,51 +18,49 @@ import pyarrow as pa
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from fuzzyspark.spark.keys import split_keys
+from fuzzyspark.scoring.keys import order_keys
+from fuzzyspark.scoring.plan import Plan
+from fuzzyspark.spark.frames import KeyedFrame
 from fuzzyspark.spark.layout import TILE_LOAD
-from fuzzyspark.spark.matching import Matching
-from fuzzyspark.spark.sides import Source
+from fuzzyspark.spark.stage import MatchStage
 
 Result = TypeVar("Result")
 
 
-class Keys(NamedTuple):
-    """Distinct keys, how many rows have each, and its number in 0..1."""
+class CountedKeys(NamedTuple):
+    """Distinct keys, how many rows have each, and its uniform draw."""
 
     keys: pa.LargeBinaryArray
     rows: np.ndarray
-    luck: np.ndarray
+    uniform: np.ndarray
 
-    def take(self, chosen: np.ndarray) -> "Keys":
-        return Keys(self.keys.take(chosen), self.rows[chosen], self.luck[chosen])
-
-    def columns(self, fields: int) -> list[np.ndarray]:
-        return split_keys(self.keys, fields)
+    def take(self, chosen: np.ndarray) -> "CountedKeys":
+        return CountedKeys(self.keys.take(chosen), self.rows[chosen], self.uniform[chosen])
 
     @classmethod
-    def joined(cls, parts: Sequence["Keys"]) -> "Keys":
-        keys, rows, luck = zip(*parts, strict=True)
-        return cls(pa.concat_arrays(keys), np.concatenate(rows), np.concatenate(luck))
+    def concat(cls, parts: Sequence["CountedKeys"]) -> "CountedKeys":
+        keys, rows, uniform = zip(*parts, strict=True)
+        return cls(pa.concat_arrays(keys), np.concatenate(rows), np.concatenate(uniform))
 
 
 class Sample(NamedTuple):
     """Keys from the highest priority down."""
 
-    keys: Keys
+    keys: CountedKeys
     sizes: np.ndarray
     cut: float = 0
     """The highest priority that was left out."""
 
     @classmethod
-    def of(cls, keys: Keys, sizes: np.ndarray, count: int) -> "Sample":
-        order = np.argsort(-sizes / keys.luck, kind="stable")[: count + 1]
+    def of(cls, keys: CountedKeys, sizes: np.ndarray, count: int) -> "Sample":
+        order = np.argsort(-sizes / keys.uniform, kind="stable")[: count + 1]
         return cls(keys.take(order), sizes[order]).first(count)
 
     def first(self, count: int) -> "Sample":
         """A smaller sample."""
         if count >= len(self.sizes):
             return self
-        cut = self.sizes[count] / self.keys.luck[count]
+        cut = self.sizes[count] / self.keys.uniform[count]
         return Sample(self.keys.take(np.arange(count)), self.sizes[:count], cut)
 
     @property
@@ -72,7 +73,7 @@ class Sample(NamedTuple):
         """How many of the table's rows each stands for."""
         return self.stands_for * self.keys.rows
 
-    def row_weights(self, rows: int) -> np.ndarray:
+    def scale_to_rows(self, rows: int) -> np.ndarray:
         """The same, with the keys that were drawn by chance scaled so that all add up to the table's rows."""
         weights, chance = self.weights, self.stands_for > 1
         if chance.any():
@@ -80,40 +81,52 @@ class Sample(NamedTuple):
         return weights
 
 
-def chunks(matching: Matching, source: Source) -> int:
+def count_chunks(stage: MatchStage, source: KeyedFrame) -> int:
     """Into how many pieces a table's keys are cut, so that each fits a worker as a tile's side would."""
-    cores, load = matching.survey.cores, matching.survey.sizes[source.side].load.sum()
+    cores, load = stage.survey.cores, stage.survey.sizes[source.side].load.sum()
     return cores * max(1, ceil(load / TILE_LOAD / cores))
 
 
-def _counted(matching: Matching, source: Source) -> DataFrame:
-    keys = source.frame.select(source.key.alias("key")).repartition(chunks(matching, source), "key")
-    luck = F.expr(f"(shiftrightunsigned(xxhash64('{source.side}', key), 11) + 1) / pow(2, 53)")
-    return keys.groupBy("key").agg(F.count("*").alias("rows")).withColumn("luck", luck)
+def _count_keys(stage: MatchStage, source: KeyedFrame) -> DataFrame:
+    """A key's draw is the same whether it comes from a table or from its index."""
+    uniform = (F.shiftrightunsigned(F.xxhash64(F.lit(source.side), source.key), 11) + 1) / 2.0**53
+    keys = source.frame.select(source.tile_key.alias("key"), uniform.alias("uniform"))
+    return (
+        keys.repartition(count_chunks(stage, source), "key")
+        .groupBy("key")
+        .agg(F.count("*").alias("rows"), F.min("uniform").alias("uniform"))
+    )
 
 
-def sample_by_rows(matching: Matching, source: Source, count: int) -> Sample:
+def sample_by_rows(stage: MatchStage, source: KeyedFrame, count: int) -> Sample:
     """A sample in which a key's size is its number of rows."""
-    found = _counted(matching, source).orderBy(F.expr("rows / luck").desc(), "key").limit(count + 1).collect()
+    found = (
+        _count_keys(stage, source).orderBy(F.expr("rows / uniform").desc(), "key").limit(count + 1).collect()
+    )
     keys = pa.array([bytes(row[0]) for row in found], pa.large_binary())
-    rows, luck = (np.array([row[at] for row in found], float) for at in (1, 2))
-    return Sample.of(Keys(keys, rows, luck), rows, count)
+    rows, uniform = (np.array([row[at] for row in found], float) for at in (1, 2))
+    return Sample.of(CountedKeys(keys, rows, uniform), rows, count)
 
 
-def over_keys(matching: Matching, source: Source, work: Callable[[Keys], Result]) -> list[Result]:
-    """What `work` gives for each chunk of a table's keys."""
-    results = _counted(matching, source).mapInArrow(partial(_chunk, work), "result binary")
+def map_over_keys(
+    stage: MatchStage, source: KeyedFrame, work: Callable[[CountedKeys], Result]
+) -> list[Result]:
+    """What `work` gives for each chunk of a table's keys. Right keys come in the order that settles ties."""
+    plan = stage.plan if source.side == "right" else replace(stage.plan, stored=())
+    results = _count_keys(stage, source).mapInArrow(partial(_run_chunk, plan, work), "result binary")
     return [pickle.loads(row.result) for row in results.collect()]
 
 
-def _chunk(work: Callable[[Keys], Result], batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+def _run_chunk(
+    plan: Plan, work: Callable[[CountedKeys], Result], batches: Iterator[pa.RecordBatch]
+) -> Iterator[pa.RecordBatch]:
     parts = [
-        Keys(batch[0].cast(pa.large_binary()), batch[1].to_numpy().astype(float), batch[2].to_numpy())
+        CountedKeys(batch[0].cast(pa.large_binary()), batch[1].to_numpy().astype(float), batch[2].to_numpy())
         for batch in batches
         if len(batch)
     ]
     if parts:
-        keys = Keys.joined(parts)
+        keys = CountedKeys.concat(parts)
         parts.clear()
-        result = work(keys.take(np.argsort(keys.luck)))
+        result = work(keys.take(order_keys(plan, keys.keys)))
         yield pa.record_batch([pa.array([pickle.dumps(result)], pa.binary())], ["result"])

@@ -7,10 +7,10 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
-from fuzzyspark.core.plan import Plan
-from fuzzyspark.errors import ConfigError, unknown
-from fuzzyspark.spec.base import SIDES, Input, Side
-from fuzzyspark.spec.lists import Preference
+from fuzzyspark.conditions.base import SIDES, ColumnPair, Side
+from fuzzyspark.errors import ConfigError, describe_unknown
+from fuzzyspark.options.preferences import Preference
+from fuzzyspark.scoring.plan import Plan
 
 _TEXT = (T.StringType, T.CharType, T.VarcharType)
 _TIMES = (T.DateType, T.TimestampType, T.TimestampNTZType)
@@ -22,19 +22,19 @@ _NEEDS = {
 }
 
 
-def position(columns: list[str], name: str, side: Side) -> int:
+def locate_column(columns: list[str], name: str, side: Side) -> int:
     """Where a column is. Names are literal; letter case matters only between columns that differ in it."""
     found = [n for n, each in enumerate(columns) if each == name]
     found = found or [n for n, each in enumerate(columns) if each.lower() == name.lower()]
     if not found:
-        raise ConfigError(unknown(f"{side} column", name, columns))
+        raise ConfigError(describe_unknown(f"{side} column", name, columns))
     if len(found) > 1:
         raise ConfigError(f"the {side} table has {len(found)} columns named {name!r}: rename or drop one")
     return found[0]
 
 
-def type_of(schema: T.StructType, name: str, side: Side) -> T.DataType:
-    return schema[position(schema.names, name, side)].dataType
+def find_type(schema: T.StructType, name: str, side: Side) -> T.DataType:
+    return schema[locate_column(schema.names, name, side)].dataType
 
 
 def check_frame(frame: object, argument: str) -> None:
@@ -46,59 +46,61 @@ def check_frame(frame: object, argument: str) -> None:
         raise ConfigError(f"{argument} is a stream: match each of its batches, inside foreachBatch")
 
 
-def column_problems(plan: Plan, schemas: Mapping[Side, T.StructType], right_columns: list[str]) -> list[str]:
+def list_column_problems(
+    plan: Plan, schemas: Mapping[Side, T.StructType], right_columns: list[str]
+) -> list[str]:
     """Every mistake in the plan's columns, and in some further right columns."""
-    problems = [problem for each in plan.inputs for problem in _input_problems(each, schemas)]
+    problems = [problem for each in plan.inputs for problem in _check_pair(each, schemas)]
     for name in right_columns:
         try:
-            position(schemas["right"].names, name, "right")
+            locate_column(schemas["right"].names, name, "right")
         except ConfigError as error:
             problems += error.problems
     return list(dict.fromkeys(problems))
 
 
-def order_problems(schema: T.StructType, prefer: Iterable[Preference]) -> list[str]:
+def list_order_problems(schema: T.StructType, prefer: Iterable[Preference]) -> list[str]:
     """The columns of `prefer` that exist but cannot be ordered."""
     named = {each.column.lower() for each in prefer}
     return [
         f"prefer: column {field.name!r} is {field.dataType.simpleString()}, which has no order: use a part"
         for field in schema
-        if field.name.lower() in named and not sortable(field.dataType, collated=True)
+        if field.name.lower() in named and not is_sortable(field.dataType, collated=True)
     ]
 
 
-def table_problems(plan: Plan, schema: T.StructType, columns: list[str]) -> list[str]:
+def list_table_problems(plan: Plan, schema: T.StructType, columns: list[str]) -> list[str]:
     """`column_problems` where there is only one table."""
-    by_side = column_problems(plan, dict.fromkeys(SIDES, schema), columns)
+    by_side = list_column_problems(plan, dict.fromkeys(SIDES, schema), columns)
     return list(
         dict.fromkeys(re.sub(r"(left|right) (?=column|table)", "", each, count=1) for each in by_side)
     )
 
 
-def _input_problems(column: Input, schemas: Mapping[Side, T.StructType]) -> Iterator[str]:
+def _check_pair(column: ColumnPair, schemas: Mapping[Side, T.StructType]) -> Iterator[str]:
     types = []
     for side in SIDES:
         name = getattr(column, side)
         try:
-            dtype = type_of(schemas[side], name, side)
+            dtype = find_type(schemas[side], name, side)
         except ConfigError as error:
             yield from error.problems
             continue
         accepted, wanted = _NEEDS.get(column.encoding, ((T.DataType,), ""))
         if not isinstance(dtype, (*accepted, T.NullType)):
             yield f"{side} column {name!r} is {dtype.simpleString()}, but must be {wanted}"
-        elif column.encoding == "any" and not sortable(dtype, collated=True):
+        elif column.encoding == "any" and not is_sortable(dtype, collated=True):
             yield f"{side} column {name!r} is {dtype.simpleString()}, which has no equality: use a part"
         elif not isinstance(dtype, T.NullType):
             types.append(dtype)
-    if column.encoding == "any" and len(set(map(family, types))) > 1:
+    if column.encoding == "any" and len(set(map(find_family, types))) > 1:
         yield (
             f"left column {column.left!r} is {types[0].simpleString()} and right column {column.right!r} is "
             f"{types[1].simpleString()}: cast one of them, so that their values can be equal"
         )
 
 
-def family(dtype: T.DataType) -> str:
+def find_family(dtype: T.DataType) -> str:
     """One of "text", "number", "time", or else the type's own name."""
     known = (name for name, (accepted, _) in _NEEDS.items() if isinstance(dtype, accepted))
     return next(known, dtype.simpleString())
@@ -108,12 +110,12 @@ def is_text(dtype: T.DataType) -> bool:
     return isinstance(dtype, _TEXT)
 
 
-def sortable(dtype: T.DataType, *, collated: bool = False) -> bool:
+def is_sortable(dtype: T.DataType, *, collated: bool = False) -> bool:
     """Whether Spark can order values of a type, and unless `collated`, tells all different strings apart."""
     if isinstance(dtype, T.ArrayType):
-        return sortable(dtype.elementType, collated=collated)
+        return is_sortable(dtype.elementType, collated=collated)
     if isinstance(dtype, T.StructType):
-        return all(sortable(field.dataType, collated=collated) for field in dtype)
+        return all(is_sortable(field.dataType, collated=collated) for field in dtype)
     if is_text(dtype):
         return collated or getattr(dtype, "collation", None) in (None, "UTF8_BINARY")
     return isinstance(
@@ -123,7 +125,7 @@ def sortable(dtype: T.DataType, *, collated: bool = False) -> bool:
 
 def make_sortable(column: Column, dtype: T.DataType) -> Column:
     """Values that Spark can order, and that are equal only where the column's values are alike."""
-    if sortable(dtype):
+    if is_sortable(dtype):
         return column
     if isinstance(dtype, T.MapType):
         entry = T.StructType().add("key", dtype.keyType).add("value", dtype.valueType)
@@ -146,7 +148,7 @@ def cast_to_text(column: Column, dtype: T.DataType) -> Column:
     return (make_sortable(column, dtype) if spatial else column).cast("string")
 
 
-def renamed(frame: DataFrame, side: Side) -> DataFrame:
+def alias_columns(frame: DataFrame, side: Side) -> DataFrame:
     """The frame with plain, distinct column names: l0, l1, ... or r0, r1, ..."""
     return frame.toDF(*(alias(side, n) for n in range(len(frame.columns))))
 

@@ -1,160 +1,126 @@
-"""The matching stage: each task gathers one tile's keys, and streams back the pairs of keys that match."""
+"""Each task gathers one tile's keys, and streams back the pairs of keys that match."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from pyspark.sql import DataFrame
 
-from fuzzyspark.core.compare import Matches
-from fuzzyspark.core.overrides import accepted
-from fuzzyspark.core.plan import Plan
-from fuzzyspark.core.table import Table, tables
-from fuzzyspark.core.tile import Admit, match
-from fuzzyspark.core.top import identical
-from fuzzyspark.spark.blocks import Tiling, bucket_of
-from fuzzyspark.spark.keys import binary_fields, decoded, encoded, split_keys
-from fuzzyspark.spark.layout import labels
+from fuzzyspark.conditions.base import SIDES
+from fuzzyspark.scoring.keys import encode_strings, order_keys
+from fuzzyspark.scoring.plan import Plan
+from fuzzyspark.scoring.ranking import read_sort_fields
+from fuzzyspark.scoring.scorer import Matches
+from fuzzyspark.search.matcher import Admit, Matcher
+from fuzzyspark.spark.blocks import Tiling, assign_buckets
+from fuzzyspark.spark.layout import label_tiles
 from fuzzyspark.spark.overrides import ACCEPTED_TILE
-from fuzzyspark.text.texts import Texts, offsets_of
+from fuzzyspark.text.strings import make_offsets
 
 _BATCH_BYTES = 16 << 20
 _ARROW_TYPES = {"double": pa.float64(), "int": pa.int32(), "boolean": pa.bool_(), "binary": pa.binary()}
 
-Getter = Callable[[Table, Table, Matches], np.ndarray | pa.Array]
-
 
 @dataclass(frozen=True)
 class TileTask:
-    """Gives `left_key`, `right_key` and the columns of `outputs` for each match."""
-
     plan: Plan
     tiling: Tiling
     ordered: bool = False
-    """Whether to add what settles ties: `merit`, `weight`, `closeness` and `identical`."""
+    """Whether to add the fields that order matches."""
     details: bool = False
-    """Whether to add each `Text` condition's normalised values."""
-    prepared: tuple[int, ...] = ()
-    """The conditions whose normalised values come in front of each right key, which may then repeat."""
+    """Whether to add what each condition compared."""
 
     def run(self, routed_keys: DataFrame) -> DataFrame:
-        tiles = routed_keys.repartition(self.tiling.layout.tiles, "tile")
-        return tiles.mapInArrow(self._partition, self.schema)
+        schema = ", ".join(f"{name} {dtype}" for name, dtype in self.columns.items())
+        return routed_keys.repartition(self.tiling.layout.tiles, "tile").mapInArrow(
+            self._match_partition, schema
+        )
 
-    @property
-    def schema(self) -> str:
-        columns = [f"{name} {dtype}" for name, (dtype, _) in self.outputs().items()]
-        return ", ".join(["left_key binary", "right_key binary", *columns])
-
-    def outputs(self) -> dict[str, tuple[str, Getter]]:
-        plan = self.plan
-        columns: dict[str, tuple[str, Getter]] = {
-            "similarity": ("double", lambda _, __, found: found.similarity)
-        }
+    @cached_property
+    def columns(self) -> dict[str, str]:
+        """The type of each column of the result."""
+        plan, types = self.plan, {"left_key": "binary", "right_key": "binary", "similarity": "double"}
         if self.ordered:
-            for name in ("merit", "weight", "closeness"):
-                columns[name] = "double", lambda _, __, found, name=name: getattr(found, name)  # type: ignore[misc]
-            columns["identical"] = (
-                "boolean",
-                lambda left, right, found: identical(left, right, found.i, found.j),
-            )
+            types |= {"merit": "double", "weight": "double", "closeness": "double", "identical": "boolean"}
         for n, condition in enumerate(plan.conditions):
             if self.details or (condition.reports and len(plan.conditions) > 1):
-                columns[f"score_{n}"] = "double", _row("scores", n)
+                types[f"score_{n}"] = "double"
             if n in plan.counted:
-                columns[f"distance_{n}"] = "int", _row("distances", plan.counted.index(n))
+                types[f"distance_{n}"] = "int"
             if self.details:
-                columns[f"compared_{n}"] = "boolean", _compared(n)
+                types[f"compared_{n}"] = "boolean"
             if self.details and condition.normalizer:
-                columns[f"left_text_{n}"] = "binary", _cleaned(n, left=True)
-                columns[f"right_text_{n}"] = "binary", _cleaned(n, left=False)
-        return columns
+                types |= {f"{side}_text_{n}": "binary" for side in SIDES}
+        return types
 
-    def _partition(self, batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-        """A partition is one tile, unless this Spark hashes otherwise than `labels` expects."""
+    def describe(self, matcher: Matcher, found: Matches) -> dict[str, Any]:
+        """The values of `columns`, and perhaps of others."""
+        left, right = matcher.left, matcher.right
+        values: dict[str, Any] = read_sort_fields(left, right, found) if self.ordered else {}
+        values |= {"left_key": left.keys.take(found.i), "right_key": right.keys.take(found.j)}
+        values |= {f"score_{n}": row for n, row in enumerate(found.scores)} | {"similarity": found.similarity}
+        values |= {f"distance_{n}": row for n, row in zip(self.plan.counted, found.distances, strict=True)}
+        for n in range(len(self.plan.conditions) if self.details else 0):
+            values[f"compared_{n}"] = left.prepare(n).present[found.i] & right.prepare(n).present[found.j]
+            for table, rows in ((left, found.i), (right, found.j)):
+                values[f"{table.side}_text_{n}"] = encode_strings(table.clean(n)[0].strings[rows])
+        return values
+
+    def admit(self, matcher: Matcher, label: int) -> list[Admit]:
+        """Two keys with several codes in common meet in several tiles. Their lowest code's tile has them."""
+        if (coded := self.tiling.coded) is None:
+            return []
+        tile = label_tiles(self.tiling.layout.tiles).tolist().index(label)
+
+        def owns(i: np.ndarray, j: np.ndarray) -> np.ndarray:
+            shared, lowest = matcher.left.make_codes(coded).find_lowest_shared(
+                matcher.right.make_codes(coded), i, j
+            )
+            return shared & self.tiling.layout.owns(tile, assign_buckets(lowest))
+
+        return [owns]
+
+    def _match_partition(self, batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        """A partition is one tile, unless this Spark hashes otherwise than `label_tiles` expects."""
         gathered: dict[int, tuple[list[pa.Array], list[pa.Array]]] = defaultdict(lambda: ([], []))
         for batch in batches:
-            names, is_left = (
-                batch.column("tile").to_numpy(),
-                batch.column("is_left").to_numpy(zero_copy_only=False),
-            )
-            keys = batch.column("key").cast(pa.large_binary())
-            for label in pc.unique(batch.column("tile")).to_pylist():
+            labels, is_left = batch["tile"].to_numpy(), batch["is_left"].to_numpy(zero_copy_only=False)
+            keys = batch["key"].cast(pa.large_binary())
+            for label in pc.unique(batch["tile"]).to_pylist():
                 for held, side in zip(gathered[label], (is_left, ~is_left), strict=True):
-                    held.append(keys.filter(pa.array(side & (names == label))))
+                    held.append(keys.filter(pa.array(side & (labels == label))))
         while gathered:
             label, sides = gathered.popitem()
-            left_keys, right_keys = (self._keys(side) for side in sides)
-            if len(left_keys) and len(right_keys):
-                yield from self._tile(label, left_keys, right_keys)
+            left, right = map(_gather_distinct, sides)
+            if len(left) and len(right):
+                right = right.take(order_keys(self.plan, right)) if self.plan.top else right
+                yield from self._match_tile(Matcher(self.plan, left, right), label)
 
-    def _keys(self, pieces: list[pa.Array]) -> pa.Array:
-        keys = pa.concat_arrays(pieces)
-        pieces.clear()
-        return pc.unique(keys)
-
-    def _tile(self, label: int, left_keys: pa.Array, right_keys: pa.Array) -> Iterator[pa.RecordBatch]:
-        plan, fields = self.plan, len(self.plan.inputs)
-        prepared = () if label == ACCEPTED_TILE else self.prepared
-        parts = binary_fields(right_keys, len(prepared) + 1)
-        if plan.top:  # the last tie goes to the lowest key, here as in Spark
-            order = pc.sort_indices(parts[-1])
-            parts = [each.take(order) for each in parts]
-        right_keys = parts.pop()
-        cleaned = {n: Texts(decoded(each)) for n, each in zip(prepared, parts, strict=True)}
-        left, right = tables(
-            plan, split_keys(left_keys, fields), split_keys(right_keys, plan.right_fields), cleaned
+    def _match_tile(self, matcher: Matcher, label: int) -> Iterator[pa.RecordBatch]:
+        left_sizes, right_sizes = (
+            pc.binary_length(each.keys).to_numpy() for each in (matcher.left, matcher.right)
         )
-        left_sizes, right_sizes = (pc.binary_length(keys).to_numpy() for keys in (left_keys, right_keys))
-        outputs = self.outputs()
-        for chunk in self._matches(label, left, right):
-            for found in _bounded(chunk, left_sizes[chunk.i] + right_sizes[chunk.j] + 64):
-                keys = [left_keys.take(found.i).cast(pa.binary()), right_keys.take(found.j).cast(pa.binary())]
-                columns = [
-                    pa.array(get(left, right, found), from_pandas=True).cast(_ARROW_TYPES[dtype])
-                    for dtype, get in outputs.values()
+        for chunk in (
+            matcher.accept() if label == ACCEPTED_TILE else matcher.search(self.admit(matcher, label))
+        ):
+            starts = make_offsets(left_sizes[chunk.i] + right_sizes[chunk.j] + 64)[:-1]
+            cuts = np.flatnonzero(np.diff(starts // _BATCH_BYTES, prepend=-1))
+            for start, stop in pairwise([*cuts, len(starts)]):
+                values = self.describe(matcher, chunk.take(slice(start, stop)))
+                arrays = [
+                    pa.array(values[name], from_pandas=True).cast(_ARROW_TYPES[dtype])
+                    for name, dtype in self.columns.items()
                 ]
-                yield pa.record_batch([*keys, *columns], ["left_key", "right_key", *outputs])
-
-    def _matches(self, label: int, left: Table, right: Table) -> Iterator[Matches]:
-        if label == ACCEPTED_TILE:
-            return accepted(left, right)
-        return match(left, right, self._admit(label, left, right))
-
-    def _admit(self, label: int, left: Table, right: Table) -> list[Admit]:
-        """Two keys with several codes in common meet in several tiles. Their lowest code's tile has them."""
-        coded = self.tiling.coded
-        if coded is None:
-            return []
-        tile = labels(self.tiling.layout.tiles).tolist().index(label)
-
-        def owned(i: np.ndarray, j: np.ndarray) -> np.ndarray:
-            shared, lowest = left.codes(coded).lowest_shared(right.codes(coded), i, j)
-            return shared & self.tiling.layout.owns(tile, bucket_of(lowest))
-
-        return [owned]
+                yield pa.record_batch(arrays, list(self.columns))
 
 
-def _bounded(found: Matches, sizes: np.ndarray) -> Iterator[Matches]:
-    cuts = np.flatnonzero(np.diff(offsets_of(sizes)[:-1] // _BATCH_BYTES, prepend=-1))
-    for start, stop in zip(cuts, [*cuts[1:], len(sizes)], strict=False):
-        yield found.take(slice(start, stop))
-
-
-def _row(array: str, row: int) -> Getter:
-    return lambda _, __, found: getattr(found, array)[row]
-
-
-def _compared(n: int) -> Getter:
-    return lambda left, right, found: left.values(n).present[found.i] & right.values(n).present[found.j]
-
-
-def _cleaned(n: int, *, left: bool) -> Getter:
-    def get(ours: Table, theirs: Table, found: Matches) -> pa.Array:
-        table, rows = (ours, found.i) if left else (theirs, found.j)
-        return encoded(table.cleaned(n)[0].strings[rows])
-
-    return get
+def _gather_distinct(pieces: list[pa.Array]) -> pa.Array:
+    keys = pa.concat_arrays(pieces)
+    pieces.clear()
+    return pc.unique(keys)

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import IO, cast
 
-from fuzzyspark.errors import ConfigError, unknown
+from fuzzyspark.errors import ConfigError, describe_unknown
 from fuzzyspark.tables.csv_text import read_csv
 from fuzzyspark.tables.layout import TableFile
 from fuzzyspark.tables.table import TextTable, count_wanted
-from fuzzyspark.tables.xlsx import read_sheets
+from fuzzyspark.tables.xlsx_reader import read_sheets
 
 
 @contextmanager
@@ -29,7 +29,7 @@ def open_table(file: TableFile, kind: str, stream: IO[bytes]) -> Iterator[TextTa
 
 def _choose_sheet(file: TableFile, sheets: dict[str, TextTable]) -> TextTable:
     if file.layout.sheet and file.layout.sheet not in sheets:
-        raise ConfigError(f"{file.path}: {unknown('sheet', file.layout.sheet, sheets)}")
+        raise ConfigError(f"{file.path}: {describe_unknown('sheet', file.layout.sheet, sheets)}")
     hits = {name: (bool(table.head), count_wanted(file, table.header[1])) for name, table in sheets.items()}
     best = [file.layout.sheet] if file.layout.sheet else [n for n in hits if hits[n] == max(hits.values())]
     if len(best) > 1 and sheets[best[0]].head:

@@ -28,7 +28,7 @@ class Kind(IntEnum):
     SPACE = 6
 
 
-def kind_of(char: str) -> Kind:
+def classify(char: str) -> Kind:
     category = unicodedata.category(char)
     if char.isspace() or category == "Cc":
         return Kind.SPACE
@@ -41,7 +41,7 @@ def kind_of(char: str) -> Kind:
     return Kind.SYMBOL if category[0] == "S" else Kind.LETTER
 
 
-def usual_form(char: str) -> str:
+def fold_form(char: str) -> str:
     """Undoes what is only typography: width, ligatures, styles of quote and dash, invisible characters."""
     if char in _SAME_SIGN:
         return _SAME_SIGN[char]
@@ -60,11 +60,11 @@ def may_combine(char: str) -> bool:
     return unicodedata.category(char)[0] == "M" or "\u1160" <= char <= "\u11ff"  # Hangul vowels and finals
 
 
-def without_case(char: str) -> str:
+def fold_case(char: str) -> str:
     return "i" if char == "İ" else unicodedata.normalize("NFC", char.casefold())
 
 
-def without_accent(char: str) -> str:
+def fold_accent(char: str) -> str:
     """Expects composed text, in which й and が are single characters and so keep their marks."""
     if "\u0300" <= char <= "\u036f" or "\u1dc0" <= char <= "\u1dff" or "\ufe20" <= char <= "\ufe2f":
         return ""

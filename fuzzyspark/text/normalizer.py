@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any, Self
 
 from pydantic import ValidationInfo, field_validator, model_validator
 
-from fuzzyspark.errors import unknown
+from fuzzyspark.errors import describe_unknown
 from fuzzyspark.model import Model
-from fuzzyspark.text import words
-from fuzzyspark.text.folding import Folder, folder
+from fuzzyspark.text import word_steps
+from fuzzyspark.text.batch_rules import CharacterFolder, get_folder
 from fuzzyspark.text.word_lists import synonym_pairs, word_list
 
 # Values handled together: enough to spread numpy's cost per call, few enough to stay in the CPU's cache.
@@ -64,54 +64,54 @@ class Normalizer(Model):
 
     def apply(self, values: Sequence[str]) -> list[str]:
         """The normalised form of each value."""
-        fold, steps = self._folder(), _word_steps(self).values()
+        fold, steps = self._folder(), _build_word_steps(self).values()
         results: list[str] = []
         for start in range(0, len(values), _CHUNK):
             chunk = list(values[start : start + _CHUNK])
             texts = fold(chunk)
             if steps:
-                texts = list(map(" ".join, _through(steps, texts)))
-            results += texts if all(texts) else map(_unless_erased, texts, chunk)
+                texts = list(map(" ".join, _apply_steps(steps, texts)))
+            results += texts if all(texts) else map(_restore_erased, texts, chunk)
         return results
 
     def steps(self, value: str) -> list[tuple[str, str]]:
         """Each step that is switched on, with the text after it. The last text is what `apply` gives."""
         texts = {
-            "width and spaces": folder(False, False, False, self.delimiters, self.ignore)([value])[0],
+            "width and spaces": get_folder(False, False, False, self.delimiters, self.ignore)([value])[0],
         }
         if self.case:
-            texts["case"] = folder(True, False, False, self.delimiters, self.ignore)([value])[0]
+            texts["case"] = get_folder(True, False, False, self.delimiters, self.ignore)([value])[0]
         if self.accents:
-            texts["accents"] = folder(self.case, True, False, self.delimiters, self.ignore)([value])[0]
+            texts["accents"] = get_folder(self.case, True, False, self.delimiters, self.ignore)([value])[0]
         text = self._folder()([value])[0]
         if self.punctuation:
             texts["punctuation"] = text
-        for name, step in _word_steps(self).items():
+        for name, step in _build_word_steps(self).items():
             text = texts[name] = " ".join(step(text.split()))
         if not text and value.strip():
-            texts["kept as it is"] = _unless_erased(text, value)
+            texts["kept as it is"] = _restore_erased(text, value)
         return list(texts.items())
 
-    def extended(self, *, synonyms: Any = None, stop_words: Any = None) -> Self:
+    def extend(self, *, synonyms: Any = None, stop_words: Any = None) -> Self:
         """A copy with more words. A new synonym overrides one that has the same variant."""
         more = self.replace(synonyms=synonyms, stop_words=stop_words)
-        overridden = set(self._phrases([variant for variant, _ in more.synonyms]))
-        variants = self._phrases([variant for variant, _ in self.synonyms])
+        overridden = set(self._split_phrases([variant for variant, _ in more.synonyms]))
+        variants = self._split_phrases([variant for variant, _ in self.synonyms])
         kept = [
             pair for pair, variant in zip(self.synonyms, variants, strict=True) if variant not in overridden
         ]
         return self.replace(synonyms=[*kept, *more.synonyms], stop_words=self.stop_words + more.stop_words)
 
-    def _folder(self) -> Folder:
-        return folder(self.case, self.accents, self.punctuation, self.delimiters, self.ignore)
+    def _folder(self) -> CharacterFolder:
+        return get_folder(self.case, self.accents, self.punctuation, self.delimiters, self.ignore)
 
-    def _phrases(self, texts: Sequence[str]) -> list[words.Phrase]:
+    def _split_phrases(self, texts: Sequence[str]) -> list[word_steps.Phrase]:
         """Entries of a word list, in the form in which the word steps meet them in a value."""
-        return list(map(tuple, _through(self._regroupings().values(), self._folder()(texts))))
+        return list(map(tuple, _apply_steps(self._list_regroupings().values(), self._folder()(texts))))
 
-    def _regroupings(self) -> dict[str, words.WordStep]:
+    def _list_regroupings(self) -> dict[str, word_steps.WordStep]:
         """The steps that move the borders between words. They come before any word list is read."""
-        steps = {"split_numbers": words.split_numbers, "join_initials": words.join_initials}
+        steps = {"split_numbers": word_steps.split_numbers, "join_initials": word_steps.join_initials}
         return {name: step for name, step in steps.items() if getattr(self, name)}
 
     @field_validator("delimiters", "ignore", mode="before")
@@ -145,43 +145,43 @@ class Normalizer(Model):
     def _name_language(cls, given: Any) -> str | None:
         if given is None or isinstance(given, bool):
             return "english" if given else None
-        if str(given).lower() not in words.STEM_LANGUAGES:
-            raise ValueError(unknown("language", given, words.STEM_LANGUAGES))
+        if str(given).lower() not in word_steps.STEM_LANGUAGES:
+            raise ValueError(describe_unknown("language", given, word_steps.STEM_LANGUAGES))
         return given.lower()
 
     @model_validator(mode="after")
     def _check_synonyms(self) -> Self:
-        _word_steps(self)
+        _build_word_steps(self)
         return self
 
 
-def _through(steps: Iterable[words.WordStep], texts: Iterable[str]) -> Iterable[list[str]]:
+def _apply_steps(steps: Iterable[word_steps.WordStep], texts: Iterable[str]) -> Iterable[list[str]]:
     split: Iterable[list[str]] = map(str.split, texts)
     for step in steps:
         split = map(step, split)
     return split
 
 
-def _unless_erased(text: str, value: str) -> str:
+def _restore_erased(text: str, value: str) -> str:
     return text or " ".join(value.split())
 
 
 @lru_cache(maxsize=32)
-def _word_steps(options: Normalizer) -> dict[str, words.WordStep]:
-    steps = options._regroupings()
+def _build_word_steps(options: Normalizer) -> dict[str, word_steps.WordStep]:
+    steps = options._list_regroupings()
     if options.synonyms:
-        variants, standards = map(options._phrases, zip(*options.synonyms, strict=True))
-        steps["synonyms"] = words.synonym_replacer(zip(variants, standards, strict=True))
+        variants, standards = map(options._split_phrases, zip(*options.synonyms, strict=True))
+        steps["synonyms"] = word_steps.make_synonym_replacer(zip(variants, standards, strict=True))
     for name in ("salutations", "stop_words", "suffixes"):
-        if listed := options._phrases(getattr(options, name)):
+        if listed := options._split_phrases(getattr(options, name)):
             # By now a listed word has become its standard form, so that is removed too.
             respelt = [tuple(steps["synonyms"](list(each))) for each in listed if options.synonyms]
-            remover = words.suffix_remover if name == "suffixes" else words.remover
+            remover = word_steps.make_suffix_remover if name == "suffixes" else word_steps.make_remover
             steps[name] = remover(listed + respelt)
     if options.stem:
-        steps["stem"] = words.stemmer(options.stem)
+        steps["stem"] = word_steps.make_stemmer(options.stem)
     if options.sort_words:
         steps["sort_words"] = sorted
     if options.remove_spaces:
-        steps["remove_spaces"] = words.remove_spaces
+        steps["remove_spaces"] = word_steps.remove_spaces
     return steps

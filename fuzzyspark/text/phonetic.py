@@ -8,8 +8,8 @@ from itertools import groupby, product
 import jellyfish
 from doublemetaphone import doublemetaphone
 
-from fuzzyspark.errors import ConfigError, unknown
-from fuzzyspark.text.folding import folder
+from fuzzyspark.errors import ConfigError, describe_unknown
+from fuzzyspark.text.batch_rules import get_folder
 
 # Every mix of primary and alternate codes is listed for this many words of a value, so 8 codes at most.
 _MIXED_WORDS = 3
@@ -17,7 +17,7 @@ _REFINED_DIGITS = str.maketrans("abcdefghijklmnopqrstuvwxyz", "01360240043788015
 _NOT_A_TO_Z = re.compile("[^a-z]")
 
 
-def _refined_soundex(word: str) -> str:
+def _code_refined_soundex(word: str) -> str:
     return word[0].upper() + "".join(digit for digit, _ in groupby(word.translate(_REFINED_DIGITS)))
 
 
@@ -25,27 +25,28 @@ _CODERS: dict[str, Callable[[str], Sequence[str]]] = {
     "double_metaphone": doublemetaphone,
     "metaphone": lambda word: [jellyfish.metaphone(word)],
     "nysiis": lambda word: [jellyfish.nysiis(word)],
-    "refined_soundex": lambda word: [_refined_soundex(word)],
+    "refined_soundex": lambda word: [_code_refined_soundex(word)],
     "soundex": lambda word: [jellyfish.soundex(word)],
 }
 CODES = tuple(_CODERS)
 
 
-def check_code(code: str, length: int | None = None) -> None:
-    """Raises `ConfigError` unless `phonetic_codes` can use these options."""
+def check_code(code: str, length: int | None = None) -> str:
+    """The code. Raises `ConfigError` unless `code_phonetically` can use these options."""
     if code not in CODES:
-        raise ConfigError(unknown("phonetic code", code, CODES))
+        raise ConfigError(describe_unknown("phonetic code", code, CODES))
     if length is not None and (type(length) is not int or length < 1):
         raise ConfigError(f"length must be a whole number from 1, not {length!r}")
+    return code
 
 
-def phonetic_codes(values: Sequence[str], code: str, length: int | None = None) -> list[tuple[str, ...]]:
+def code_phonetically(values: Sequence[str], code: str, length: int | None = None) -> list[tuple[str, ...]]:
     """The distinct codes of each value, the primary one first; none if no word of it has a code.
 
     `length` cuts each word's code. A word that has no code, such as a number or one in another script,
     stands for itself, so that "Depot 1" does not sound like "Depot 2".
 
-    >>> phonetic_codes(["Smith", "Jon Smyth", "北方"], "soundex")
+    >>> code_phonetically(["Smith", "Jon Smyth", "北方"], "soundex")
     [('S530',), ('J500 S530',), ()]
     """
     check_code(code, length)
@@ -56,7 +57,7 @@ def phonetic_codes(values: Sequence[str], code: str, length: int | None = None) 
             return ()
         return tuple(dict.fromkeys(found[:length] for found in _CODERS[code](word) if found))
 
-    texts = folder(True, True, True, "", "'")(values)
+    texts = get_folder(True, True, True, "", "'")(values)
     return [_combine(text.split(), codes_of) for text in texts]
 
 

@@ -7,8 +7,8 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from fuzzyspark.text.strings import Texts
 from fuzzyspark.text.terms import Cutter
-from fuzzyspark.text.texts import Texts
 
 MAX_TERMS = 1_000_000
 """Terms beyond this many of the commonest count as seen once, which bounds the table at any data size."""
@@ -30,15 +30,15 @@ class Rarity:
         return cls(int(np.count_nonzero(texts.lengths)), keys[kept], counts[kept])
 
     def count(self, cutter: Cutter, hashes: np.ndarray) -> np.ndarray:
-        return np.append(self.counts, 1)[self._places(cutter, hashes)]
+        return np.append(self.counts, 1)[self._locate_terms(cutter, hashes)]
 
     def idf(self, cutter: Cutter, hashes: np.ndarray) -> np.ndarray:
         """1 + ln((1 + values) / (1 + count)) for each term."""
         table = 1 + np.log((1 + max(self.values, 1)) / (1 + np.append(self.counts, 1)))
-        return table[self._places(cutter, hashes)]
+        return table[self._locate_terms(cutter, hashes)]
 
-    def _places(self, cutter: Cutter, hashes: np.ndarray) -> np.ndarray:
-        return self._index.get_indexer(_keys(cutter, hashes))
+    def _locate_terms(self, cutter: Cutter, hashes: np.ndarray) -> np.ndarray:
+        return self._index.get_indexer(_tag_hashes(cutter, hashes))
 
     @cached_property
     def _index(self) -> pd.Index:
@@ -47,10 +47,12 @@ class Rarity:
 
 def count_terms(texts: Texts, cutters: Sequence[Cutter]) -> tuple[np.ndarray, np.ndarray]:
     """The key of every term, and how many of the strings have it."""
-    places, keys = pd.factorize(np.concatenate([_keys(each, each.count(texts).hashes) for each in cutters]))
+    places, keys = pd.factorize(
+        np.concatenate([_tag_hashes(each, each.count(texts).hashes) for each in cutters])
+    )
     return keys, np.bincount(places, minlength=len(keys))
 
 
-def _keys(cutter: Cutter, hashes: np.ndarray) -> np.ndarray:
+def _tag_hashes(cutter: Cutter, hashes: np.ndarray) -> np.ndarray:
     """Keeps the word "inc" apart from the 3-gram "inc"."""
     return hashes ^ (cutter.q * 4 + cutter.by_word * 2 + cutter.padded)

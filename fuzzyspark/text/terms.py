@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fuzzyspark.kernels import terms as kernels
-from fuzzyspark.text.texts import Texts
+from fuzzyspark.text.strings import Texts
 
 
 class Terms(NamedTuple):
@@ -43,12 +43,14 @@ class Cutter:
 
     def count(self, texts: Texts) -> Counts:
         terms = self.cut(texts)
-        offsets, positions, counts = kernels.tally(terms.offsets, terms.hashes, longest_run(terms.offsets))
+        offsets, positions, counts = kernels.tally(
+            terms.offsets, terms.hashes, measure_longest_run(terms.offsets)
+        )
         return Counts(offsets, terms.hashes[positions], terms.lengths[positions], counts)
 
 
 WORDS = Cutter()
 
 
-def longest_run(offsets: np.ndarray) -> int:
+def measure_longest_run(offsets: np.ndarray) -> int:
     return int(np.diff(offsets).max(initial=0))

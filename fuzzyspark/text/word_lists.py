@@ -8,7 +8,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from fuzzyspark.errors import ConfigError, unknown
+from fuzzyspark.errors import ConfigError, describe_unknown
 from fuzzyspark.tables.csv_text import read_csv
 from fuzzyspark.tables.layout import FileLayout, TableFile
 
@@ -55,7 +55,9 @@ def _read(source: str | PathLike[str], suffix: str) -> str:
     try:
         return (file or Path(source)).read_text(encoding="utf-8-sig")
     except FileNotFoundError:
-        raise ConfigError(f"no such file, and {unknown('list', str(source), sorted(built_in))}") from None
+        raise ConfigError(
+            f"no such file, and {describe_unknown('list', str(source), sorted(built_in))}"
+        ) from None
     except OSError as error:
         raise ConfigError(f"cannot read {source}: {error.strerror}") from None
     except UnicodeDecodeError:

@@ -5,8 +5,8 @@ import pytest
 from pyspark.sql import functions as F
 
 import fuzzyspark as fs
+from fuzzyspark.options.group import GroupOptions
 from fuzzyspark.spark import blocks, graph, layout
-from fuzzyspark.spec.grouping import GroupOptions
 from tests.oracle.graphs import canonical_order, groups
 
 SCHEMA = "name string, city string, vendor string, size int"
@@ -64,7 +64,7 @@ def test_many_tiles_and_a_graph_too_large_for_one_task(spark, monkeypatch, linka
     monkeypatch.setattr(graph, "TASK_BYTES", 800)
     monkeypatch.setattr(graph, "_LABELLING_BYTES", 10)
     monkeypatch.setattr(layout, "TILE_LOAD", 500)
-    monkeypatch.setattr(blocks, "worth_coding", lambda *_: linkage == "connected")
+    monkeypatch.setattr(blocks, "is_worth_coding", lambda *_: linkage == "connected")
     check(spark, table(2, 120), on=fs.Text("name", max_distance=1), linkage=linkage)
 
 

@@ -14,9 +14,9 @@ import pytest
 from pyspark.sql import functions as F
 
 import fuzzyspark as fs
-from fuzzyspark.api import index as index_module
-from fuzzyspark.spark import index_matching, layout
-from fuzzyspark.spark.index_folder import IndexFolder
+from fuzzyspark.index import preparation
+from fuzzyspark.index.folder import IndexFolder
+from fuzzyspark.spark import layout, stage
 from tests.spark.harness import final_plan
 
 FIXTURE = Path(__file__).parents[1] / "fixtures" / "index_v1"
@@ -103,7 +103,7 @@ def test_equals_the_join_against_the_table(frame, index, monkeypatch, options):
 def test_a_small_batch_is_matched_once_and_joined_back_to_few_rows(
     classic, frame, index, monkeypatch, options
 ):
-    monkeypatch.setattr(index_matching, "_SMALL_BATCH", 1)
+    monkeypatch.setattr(stage, "_SMALL_BATCH", 1)
     plan = final_plan(same_join(frame, index, REFERENCE, threshold=0.3, **options))
     assert re.search("ShuffledHashJoin.*LeftSemi", plan)
     assert "Broadcast" not in plan
@@ -166,16 +166,16 @@ def test_a_writer_killed_as_it_commits_leaves_one_whole_state(spark, path):
 
 def test_the_second_of_two_writers_is_refused(spark, path, monkeypatch):
     folder = IndexFolder(spark, str(path))
-    _, manifest = folder.newest()
-    stale, versions = [folder._versions()], IndexFolder._versions
+    _, manifest = folder.read_newest()
+    stale, versions = [folder._list_versions()], IndexFolder._list_versions
     folder.commit(2, manifest.replace(changed_rows=1))
     # The second looked before the first had committed.
-    monkeypatch.setattr(IndexFolder, "_versions", lambda self: stale.pop() if stale else versions(self))
+    monkeypatch.setattr(IndexFolder, "_list_versions", lambda self: stale.pop() if stale else versions(self))
     for _ in ("at the same time", "later"):
         with pytest.raises(fs.ConfigError, match="another writer"):
             folder.commit(2, manifest.replace(changed_rows=2))
-    assert len(folder._versions()[2]) == 1
-    assert folder.newest()[1].changed_rows == 1
+    assert len(folder._list_versions()[2]) == 1
+    assert folder.read_newest()[1].changed_rows == 1
 
 
 def flip(file):
@@ -185,7 +185,7 @@ def flip(file):
 
 
 def newer(file):
-    file.write_text(json.dumps(json.loads(file.read_text()) | {"format_version": 2}))
+    file.write_text(json.dumps(json.loads(file.read_text()) | {"format_version": 99}))
 
 
 def escaping(file):
@@ -205,7 +205,7 @@ def escaping(file):
         ("manifests/*/*.json", flip, "is damaged: its manifest"),
         ("manifests/*/*.json", lambda file: file.write_text(""), "is damaged: its manifest"),
         ("manifests/*/*.json", escaping, "is damaged: its manifest"),
-        ("manifests/*/*.json", newer, "format version 2, .* upgrade fuzzyspark"),
+        ("manifests/*/*.json", newer, "format version 99, .* upgrade fuzzyspark"),
         ("manifests", shutil.rmtree, "there is no index at"),
     ],
 )
@@ -263,11 +263,11 @@ def test_an_empty_table_of_awkward_types(spark, tmp_path):
 
 @slow
 def test_another_version_s_index_is_prepared_anew_by_an_update(spark, frame, path, monkeypatch):
-    monkeypatch.setattr(index_module, "preparer", lambda: "another")
+    monkeypatch.setattr(preparation, "VERSION", 99)
     with pytest.warns(UserWarning, match="Refresh it"):
         index = fs.load_index(spark, path)
     index.update(frame(BATCH))
-    assert index.manifest.prepared_by == "another"
+    assert index.manifest.prepared_by.startswith("version 99,")
     assert rows(index.rows) == Counter(REFERENCE + BATCH)
 
 

@@ -5,8 +5,8 @@ import pytest
 from pyspark.sql import functions as F
 
 import fuzzyspark as fs
+from fuzzyspark.options.join import JoinOptions
 from fuzzyspark.spark import graph
-from fuzzyspark.spec.options import JoinOptions
 from tests.oracle.graphs import one_to_one
 from tests.oracle.joins import padded
 

@@ -6,10 +6,11 @@ from contextlib import contextmanager
 
 import pytest
 
-from fuzzyspark.core import candidates, tile
-from fuzzyspark.core.plan import Plan
-from fuzzyspark.core.table import tables
-from fuzzyspark.spec.options import JoinOptions
+from fuzzyspark.options.join import JoinOptions
+from fuzzyspark.scoring.plan import Plan
+from fuzzyspark.search import candidates
+from fuzzyspark.search import matcher as tile
+from fuzzyspark.search.matcher import Matcher
 from tests.oracle.pairs import matching_pairs
 
 
@@ -40,7 +41,7 @@ def core_matches(left, right, options, **forced):
     ours = [[written(row[each.left]) for row in left] for each in plan.inputs]
     theirs = [[written(row[name]) for row in right] for name in names]
     with searching(**forced):
-        found = list(tile.match(*tables(plan, ours, theirs)))
+        found = list(Matcher(plan, ours, theirs).match())
     return [
         pair
         for each in found

@@ -3,7 +3,7 @@
 import pytest
 
 import fuzzyspark as fs
-from fuzzyspark.spec.options import JoinOptions
+from fuzzyspark.options.join import JoinOptions
 from tests.core.harness import core_matches, rows
 
 

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import fuzzyspark as fs
-from fuzzyspark.core import tile
+from fuzzyspark.search import matcher as tile
 from tests.core import strategies
 from tests.core.harness import check, families
 from tests.core.strategies import table
@@ -61,8 +61,8 @@ def test_a_weighted_mean_with_only_an_overall_threshold_scores_few_pairs(monkeyp
         ]
         for side in (0, 1)
     )
-    scored, compare = [], tile.compare
-    monkeypatch.setattr(tile, "compare", lambda *args: scored.append(len(args[2])) or compare(*args))
+    scored, compare = [], tile.score_matches
+    monkeypatch.setattr(tile, "score_matches", lambda *args: scored.append(len(args[2])) or compare(*args))
     on = [fs.Text("e", weight=0.5), fs.Text("a", weight=2), fs.Text("b")]
     assert check(left + right[:5], right, on=on, threshold=0.75) >= 5
     assert sum(scored) < 300 * 300 / 20

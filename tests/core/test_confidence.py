@@ -3,14 +3,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fuzzyspark.core.confidence import WINDOW, confidence
+from fuzzyspark.scoring.ranking import WINDOW, compute_confidence
 
 SCORES = st.floats(0, 1)
 NO_RIVAL = -1
 
 
 def sure(similarity, rival):
-    return confidence(similarity, rival, np.clip)
+    return compute_confidence(similarity, rival, np.clip)
 
 
 @pytest.mark.parametrize(

@@ -2,8 +2,8 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fuzzyspark.core import linkage
-from fuzzyspark.core.linkage import Edges
+from fuzzyspark.grouping import linkage
+from fuzzyspark.grouping.linkage import Edges
 from tests.oracle.graphs import parts
 
 NODES = range(0, 60, 3)
@@ -26,7 +26,7 @@ def test_a_centre_matches_no_earlier_centre(graph):
     for node in NODES:
         if not any((node, center) in graph for center in centers):
             centers.append(node)
-    found = [edge for edge in listed(linkage.to_centers(chunks(graph), 60)) if edge[0] != edge[1]]
+    found = [edge for edge in listed(linkage.link_to_centers(chunks(graph), 60)) if edge[0] != edge[1]]
     assert found == sorted((a, b, score) for (a, b), score in graph.items() if a != b and b in centers)
 
 
@@ -39,4 +39,4 @@ def test_the_weakest_link_is_where_a_component_breaks(monkeypatch, graph):
         (node, min(part), max(x for x in at if at[x][node] == part) if len(part) > 1 else graph[node, node])
         for node, part in parts(nodes, graph).items()
     ]
-    assert listed(linkage.to_lowest(chunks(graph))) == sorted(expected)
+    assert listed(linkage.link_to_lowest(chunks(graph))) == sorted(expected)

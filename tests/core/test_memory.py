@@ -8,14 +8,13 @@ import pytest
 DENSE = """
 import sys
 import fuzzyspark as fs
-from fuzzyspark.core.plan import Plan
-from fuzzyspark.core.table import tables
-from fuzzyspark.core.tile import match
-from fuzzyspark.spec.options import JoinOptions
+from fuzzyspark.options.join import JoinOptions
+from fuzzyspark.scoring.plan import Plan
+from fuzzyspark.search.matcher import Matcher
 
 names = [f"international trading {n:04}" for n in range(4500)]
 plan = Plan.of(JoinOptions(on=fs.Text("a", metric=sys.argv[1]), threshold=0.7))
-print(sum(len(found.i) for found in match(*tables(plan, [names], [names]))))
+print(sum(len(found.i) for found in Matcher(plan, [names], [names]).match()))
 print(next(line.split()[1] for line in open("/proc/self/status") if line.startswith("VmHWM")))
 """
 

@@ -5,9 +5,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import fuzzyspark as fs
-from fuzzyspark.core import tile
-from fuzzyspark.core.confidence import WINDOW
-from fuzzyspark.spec.options import JoinOptions
+from fuzzyspark.options.join import JoinOptions
+from fuzzyspark.scoring.ranking import WINDOW
+from fuzzyspark.search import matcher as tile
 from tests.core import strategies
 from tests.core.harness import assert_same, core_matches, families, rows
 from tests.core.strategies import table
@@ -73,8 +73,8 @@ def test_many_values_of_keep_per():
 
 def test_threshold_zero_scores_few_pairs(monkeypatch):
     left, right = families(8, 4000, range(6, 14), "abcdefghijklmnopqrst", roots=3000)
-    scored, compare = [], tile.compare
-    monkeypatch.setattr(tile, "compare", lambda *args: scored.append(len(args[2])) or compare(*args))
+    scored, compare = [], tile.score_matches
+    monkeypatch.setattr(tile, "score_matches", lambda *args: scored.append(len(args[2])) or compare(*args))
     left = rows([*left[:300], *(chr(0x4E00 + n) for n in range(100))])
     found = core_matches(left, rows(right), JoinOptions(on="a", threshold=0, keep="best"))
     assert len({i for i, _, _ in found}) == len(left)

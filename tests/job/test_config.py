@@ -140,7 +140,7 @@ def test_a_mistaken_setting_does_not_show_its_password(words, capsys):
 
 def test_a_split_takes_what_it_does_not_set_from_the_output():
     splits = {"unmatched": {"path": "a"}, "unmatched_right": {"path": "b", "escape_formulas": True}}
-    outputs = load("output.escape_formulas=false", "output.mode=overwrite", split=splits).outputs()
+    outputs = load("output.escape_formulas=false", "output.mode=overwrite", split=splits).list_outputs()
     assert [each.escape_formulas for each in outputs.values()] == [False, False, True]
     assert {each.mode for each in outputs.values()} == {"overwrite"}
 

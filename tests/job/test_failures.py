@@ -8,8 +8,8 @@ import pytest
 from pyspark.sql import functions as F
 
 from fuzzyspark.errors import ConfigError, DataError
-from fuzzyspark.job import internals
-from fuzzyspark.job.failures import format_crash, known_cause
+from fuzzyspark.job.failures import find_cause, format_crash
+from fuzzyspark.spark import internals
 from tests.job.test_outputs import DERBY
 
 CELL = "Confidential (% <"
@@ -49,14 +49,14 @@ def ansi(spark):
 def test_any_expression_that_fails_on_a_value_is_bad_data(ansi, expression):
     on_the_driver = ansi.sql(f"SELECT * FROM VALUES ('{CELL}') AS t(v)")
     for frame in (in_a_task(ansi), on_the_driver):
-        cause = known_cause(fail(frame.selectExpr(expression)))
+        cause = find_cause(fail(frame.selectExpr(expression)))
         assert isinstance(cause, DataError)
         assert "Confidential" not in str(cause)
 
 
 def test_a_crash_in_a_task_shows_where_but_not_the_value(spark):
     error = fail(in_a_task(spark).select(F.udf(lambda value: int(value))("v")))
-    assert known_cause(error) is None
+    assert find_cause(error) is None
     wrapped = RuntimeError("the step failed")
     wrapped.__cause__ = error
     shown = format_crash(wrapped)
@@ -79,16 +79,16 @@ def test_a_database_is_reached_as_spark_reaches_it_and_its_refusals_show_no_valu
         assert jdbc.finds_table(connection)
         with pytest.raises(Exception, match="Confidential") as caught:
             statement.executeUpdate(f"INSERT INTO reached VALUES ('{CELL}')")
-    assert isinstance(cause := known_cause(caught.value), ConfigError)
+    assert isinstance(cause := find_cause(caught.value), ConfigError)
     assert str(cause) == "the database refused a value (SQLSTATE 22001); its own log says which"
 
 
 def test_the_jvm_and_the_sessions_hadoop_settings_are_reached(classic):
     classic.conf.set("fs.example.key", "set late")
     assert internals.read_hadoop_settings(classic).get("fs.example.key") == "set late"
-    jvm = internals.jvm_of(classic)
+    jvm = internals.get_jvm(classic)
     internals.attach_to_spark_submit()
-    assert internals.jvm_of(classic) is jvm
+    assert internals.get_jvm(classic) is jvm
 
 
 def test_only_one_module_of_the_job_uses_private_members_of_spark():

@@ -10,7 +10,7 @@ import openpyxl
 import pyarrow.parquet as pq
 import pytest
 
-from fuzzyspark.job import matches
+from fuzzyspark.job import join_result as matches
 from fuzzyspark.job.cli import COMMANDS, main
 from tests.job.test_outputs import numbers, publish
 

@@ -3,13 +3,12 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from fuzzyspark.core.plan import Plan, Top
-from fuzzyspark.core.table import tables
-from fuzzyspark.core.tile import match
+from fuzzyspark.conditions.text import Text
 from fuzzyspark.metrics.hybrid import Hybrid
-from fuzzyspark.spec.conditions import Text
+from fuzzyspark.scoring.plan import Plan, Top
+from fuzzyspark.search.matcher import Matcher
 from fuzzyspark.text.rarity import Rarity
-from fuzzyspark.text.texts import Texts
+from fuzzyspark.text.strings import Texts
 from tests.oracle.hybrid import HybridTwin
 
 HYBRID = Hybrid()
@@ -52,7 +51,9 @@ def twin_scores(left, right):
 def searched(left, right, threshold, top=None):
     plan = Plan((Text("name", metric="hybrid", normalize=None),), threshold, top=top)
     return [
-        pair for found in match(*tables(plan, [left], [right])) for pair in zip(found.i, found.j, strict=True)
+        pair
+        for found in Matcher(plan, [left], [right]).match()
+        for pair in zip(found.i, found.j, strict=True)
     ]
 
 
@@ -73,7 +74,7 @@ def test_equal_strings_score_one(values):
 @settings(max_examples=100)
 @given(SIDES, SIDES)
 def test_the_probe_bounds_every_score(left, right):
-    (probe,) = HYBRID.probes(*prepared(left, right))
+    (probe,) = HYBRID.make_probes(*prepared(left, right))
     ours, theirs = (
         [
             dict(zip(side.terms[a:b], side.weights[a:b], strict=True))

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from fuzzyspark.core.confidence import WINDOW
+from fuzzyspark.scoring.ranking import WINDOW
 from tests.oracle.pairs import matching_pairs
 
 

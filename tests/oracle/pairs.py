@@ -10,7 +10,7 @@ import re
 from dataclasses import dataclass
 from fractions import Fraction
 
-from fuzzyspark.text.phonetic import phonetic_codes
+from fuzzyspark.text.phonetic import code_phonetically
 from tests.oracle.metrics import EDITS, grams, scorer
 
 
@@ -82,7 +82,7 @@ def judge_gate(gate, a, b):
     if gate.kind in ("exact", "different"):
         return (a == b) == (gate.kind == "exact"), 1.0, None
     if gate.kind == "phonetic":
-        ours, theirs = phonetic_codes([a, b], gate.code, gate.length)
+        ours, theirs = code_phonetically([a, b], gate.code, gate.length)
         return bool(set(ours) & set(theirs)), 1.0, None
     if gate.kind == "date":
         return near(abs(instant(a) - instant(b)), datetime.timedelta(days=gate.within_days))
@@ -104,7 +104,7 @@ def block_keys(key, text):
     if text is None:
         return set()
     if key.kind == "phonetic":
-        return set(phonetic_codes([text], key.code, key.length)[0])
+        return set(code_phonetically([text], key.code, key.length)[0])
     return {text[: key.length]} if key.kind == "prefix" else set(grams(text, key.q)[: key.prefix] or [text])
 
 

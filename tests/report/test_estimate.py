@@ -9,11 +9,11 @@ from rapidfuzz import process
 from rapidfuzz.distance import Levenshtein
 
 import fuzzyspark as fs
-from fuzzyspark.core.plan import Top
-from fuzzyspark.report import hubs
-from fuzzyspark.report.counting import kept_rows, output_rows
-from fuzzyspark.spark.sampling import Keys, Sample
-from fuzzyspark.spec.options import JoinOptions
+from fuzzyspark.estimation import heavy_values as hubs
+from fuzzyspark.options.join import JoinOptions
+from fuzzyspark.reporting.counting import count_kept_rows, count_output_rows
+from fuzzyspark.scoring.plan import Top
+from fuzzyspark.spark.sampling import CountedKeys, Sample
 from tests.report.conftest import invented, misspelt
 
 
@@ -21,7 +21,7 @@ def test_a_priority_sample_is_unbiased_and_holds_the_heavy_keys():
     rows, random = np.array([5000.0, 900, *[1] * 1500, *[3] * 500]), np.random.default_rng(0)
     keys = pa.array([b"%d" % n for n in range(len(rows))], pa.large_binary())
     samples = [
-        Sample.of(Keys(keys, rows, random.random(len(rows))), rows, 200).first(100) for _ in range(200)
+        Sample.of(CountedKeys(keys, rows, random.random(len(rows))), rows, 200).first(100) for _ in range(200)
     ]
     assert all({b"0", b"1"} <= set(each.keys.keys.to_pylist()) for each in samples)
     assert np.mean([each.weights[each.keys.rows == 1].sum() for each in samples]) == pytest.approx(
@@ -34,13 +34,16 @@ def test_a_priority_sample_is_unbiased_and_holds_the_heavy_keys():
 )
 def test_kept_rows_count_duplicates_and_ties(k, all_ties, kept):
     pairs = pd.DataFrame({"i": 0, "merit": [0.8, 0.9, 0.9, 0.5], "rows": [1, 2, 2, 5], "group": list("aaab")})
-    assert kept_rows(pairs, Top(k), all_ties=all_ties).sort_index().tolist() == kept
+    pairs = pairs.sort_values("merit", ascending=False, kind="stable")
+    assert count_kept_rows(pairs, Top(k), all_ties=all_ties).sort_index().tolist() == kept
 
 
 def test_output_rows_of_each_join_type():
     expected = {"inner": 30, "left": 34, "right": 32, "full": 36, "semi": 6, "anti": 4}
-    assert {how: output_rows(JoinOptions(on="a", how=how), 30, 6, 10, 2) for how in expected} == expected
-    assert output_rows(JoinOptions(on="a", concat=","), 30, 6, 10, 2) == 6
+    assert {
+        how: count_output_rows(JoinOptions(on="a", how=how), 30, 6, 10, 2) for how in expected
+    } == expected
+    assert count_output_rows(JoinOptions(on="a", concat=","), 30, 6, 10, 2) == 6
 
 
 @pytest.mark.parametrize(

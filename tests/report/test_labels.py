@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 
 import fuzzyspark as fs
-from fuzzyspark.report.sheet import write_sheet
-from fuzzyspark.spec.labels import labels_from
+from fuzzyspark.options.labels import read_labels
+from fuzzyspark.tuning.sheet import write_sheet
 
 ON = [fs.Text("name", "city")]
 LABELS = ((("Wien",), ("Vienna",), True), (("007",), ("NA",), False))
@@ -27,14 +27,14 @@ ODD = [
 def test_values_stay_text_in_the_sheet_and_come_back_unchanged(tmp_path):
     path, values = tmp_path / "new" / "review.xlsx", [*ODD, "a" * 40_000]
     assert write_sheet(pd.DataFrame({"left: name": values, "right: city": "x"}), path) == len(ODD)
-    assert labels_from(path, ON) == ()
+    assert read_labels(path, ON) == ()
     book = openpyxl.load_workbook(path)
     assert {cell.data_type for cell in book.active["B"]} == {"s"}
     for cell in book.active["A"][1:]:
         cell.value = "yes"
     book.active["F3"] = "a note beside the table"
     book.save(path)
-    assert [each.left[0] for each in labels_from(path, ON)] == ODD
+    assert [each.left[0] for each in read_labels(path, ON)] == ODD
     with pytest.raises(fs.ConfigError, match="may hold someone's marks"):
         write_sheet(pd.DataFrame({"left: name": []}), path)
 
@@ -52,16 +52,16 @@ def test_values_stay_text_in_the_sheet_and_come_back_unchanged(tmp_path):
 )
 def test_a_csv_file_as_people_save_it(tmp_path, text):
     (tmp_path / "a.csv").write_bytes(text.encode())
-    assert labels_from(str(tmp_path / "a.csv"), ON) == LABELS
+    assert read_labels(str(tmp_path / "a.csv"), ON) == LABELS
 
 
 def test_frames_and_lists(spark):
     rows = [("Wien", "Vienna", True), ("007", "NA", False), ("a", "b", None)]
-    assert labels_from(rows, ON) == LABELS
-    assert labels_from(pd.DataFrame(rows, columns=["name", "city", "match"]), ON) == LABELS
-    assert labels_from(spark.createDataFrame(rows, "name string, city string, match boolean"), ON) == LABELS
+    assert read_labels(rows, ON) == LABELS
+    assert read_labels(pd.DataFrame(rows, columns=["name", "city", "match"]), ON) == LABELS
+    assert read_labels(spark.createDataFrame(rows, "name string, city string, match boolean"), ON) == LABELS
     matches = pd.DataFrame({"name": ["Wien", "007"], "city": ["Vienna", "NA"]})
-    assert labels_from([matches, rows[1]], ON) == LABELS
+    assert read_labels([matches, rows[1]], ON) == LABELS
 
 
 @pytest.mark.parametrize(
@@ -82,5 +82,5 @@ def test_a_file_that_cannot_be_used(tmp_path, name, content, message):
     if content:
         (tmp_path / name).write_bytes(content)
     with pytest.raises(fs.ConfigError, match=message) as caught:
-        labels_from(tmp_path / name, ON)
+        read_labels(tmp_path / name, ON)
     assert "secret" not in str(caught.value)

@@ -6,12 +6,10 @@ from hypothesis import strategies as st
 from rapidfuzz.distance import Indel
 
 import fuzzyspark as fs
-from fuzzyspark.core import candidates
-from fuzzyspark.core.overrides import accepted
-from fuzzyspark.core.plan import Plan
-from fuzzyspark.core.table import tables
-from fuzzyspark.core.tile import match
-from fuzzyspark.spec.options import JoinOptions
+from fuzzyspark.options.join import JoinOptions
+from fuzzyspark.scoring.plan import Plan
+from fuzzyspark.search import candidates
+from fuzzyspark.search.matcher import Matcher
 
 WORDS = st.lists(st.text("abcd", min_size=1, max_size=4), min_size=1, max_size=8, unique=True).map(sorted)
 
@@ -22,12 +20,12 @@ def test_a_tile_gives_what_brute_force_does(left, right, threshold, keep, search
     decided = data.draw(st.dictionaries(pair, st.booleans(), max_size=12))
     on = fs.Text("x", metric="indel", normalize=None)
     overrides = [(*pair, verdict) for pair, verdict in decided.items()]
-    sides = tables(
+    matcher = Matcher(
         Plan.of(JoinOptions(on=on, threshold=threshold, keep=keep, overrides=overrides)), [left], [right]
     )
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(candidates, "FEW_PAIRS", 0 if searched else 2000)
-        chunks = [*match(*sides), *accepted(*sides)]
+        chunks = list(matcher.match())
     found = [
         (left[i], -merit, right[j])
         for each in chunks

@@ -12,8 +12,8 @@ from rapidfuzz import process
 from rapidfuzz.distance import Indel
 
 import fuzzyspark as fs
-from fuzzyspark.report.page import differences
-from fuzzyspark.report.threshold import suggest
+from fuzzyspark.tuning.page import mark_differences
+from fuzzyspark.tuning.threshold import suggest
 from tests.report.conftest import invented, misspelt
 
 WORDS = invented(160, 1, syllables=5)
@@ -90,7 +90,8 @@ def test_too_few_scores_keep_the_threshold():
 
 def test_differences_ignore_case_and_word_order():
     marked = [
-        [text for text, mark in side if mark] for side in differences("Sao PAOLO, Brazil", "brazil São Paulo")
+        [text for text, mark in side if mark]
+        for side in mark_differences("Sao PAOLO, Brazil", "brazil São Paulo")
     ]
     assert marked == [["a", "O", ","], ["ã", "u"]]
 

@@ -6,8 +6,8 @@ import pytest
 from chispa import assert_approx_df_equality
 
 import fuzzyspark as fs
+from fuzzyspark.options.join import JoinOptions
 from fuzzyspark.spark import blocks, layout
-from fuzzyspark.spec.options import JoinOptions
 from tests.oracle.joins import padded, selected
 
 
@@ -32,7 +32,7 @@ def small_tiles(load, *, coded=False):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(layout, "TILE_LOAD", load)
         if coded:
-            patch.setattr(blocks, "worth_coding", lambda *_: True)
+            patch.setattr(blocks, "is_worth_coding", lambda *_: True)
         yield
 
 

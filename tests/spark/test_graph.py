@@ -8,15 +8,15 @@ from tests.oracle.graphs import parts
 
 def labelled(edges):
     found = {}
-    for node, label in graph.components(edges).collect():
+    for node, label in graph.find_components(edges).collect():
         found.setdefault(label, set()).add(node)
     return sorted(map(sorted, found.values()))
 
 
 def count_rounds(monkeypatch, few_edges):
-    rounds, contracted = [], graph._contracted
+    rounds, contracted = [], graph._contract
     monkeypatch.setattr(graph, "TASK_BYTES", 2 * few_edges * graph._LABELLING_BYTES)
-    monkeypatch.setattr(graph, "_contracted", lambda g, seed: rounds.append(seed) or contracted(g, seed))
+    monkeypatch.setattr(graph, "_contract", lambda g, seed: rounds.append(seed) or contracted(g, seed))
     return rounds
 
 

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from pyspark.sql import functions as F
 
 import fuzzyspark as fs
+from fuzzyspark.options.join import JoinOptions
 from fuzzyspark.spark.parsing import parse_column, parse_order
-from fuzzyspark.spec.options import JoinOptions
 from tests.oracle.pairs import matching_pairs
 from tests.spark.harness import names
 

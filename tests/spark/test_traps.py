@@ -9,10 +9,9 @@ import pytest
 from pyspark.sql import functions as F
 
 import fuzzyspark as fs
-from fuzzyspark.api.join import checked
+from fuzzyspark.options.join import JoinOptions
 from fuzzyspark.spark import layout
-from fuzzyspark.spark.matching import Matching
-from fuzzyspark.spec.options import JoinOptions
+from fuzzyspark.spark.binding import open_stage
 from tests.spark.harness import final_plan, names, small_tiles
 
 
@@ -111,7 +110,7 @@ def test_sorting_the_result_does_not_match_twice(classic):
 
 @pytest.mark.parametrize("tiles", [1, 16, 1000])
 def test_each_tile_has_a_partition_of_its_own(spark, tiles):
-    listed = ",".join(map(str, layout.labels(tiles)))
+    listed = ",".join(map(str, layout.label_tiles(tiles)))
     found = spark.sql(f"SELECT transform(array({listed}), x -> pmod(hash(x), {tiles}))").first()[0]
     assert found == list(range(tiles))
 
@@ -126,7 +125,7 @@ def test_a_small_shuffle_is_not_coalesced_into_one_task(classic):
 
 def test_copies_of_a_name_reach_the_tile_once(spark):
     many, one = spark.range(100_000).selectExpr("id", "'Anna' AS name"), names(spark, "anna")
-    assert Matching.of(*checked(many, one, JoinOptions(on="name"))).pairs().count() == 1
+    assert open_stage(many, one, JoinOptions(on="name")).find_pairs().count() == 1
     assert fs.fuzzy_join(many, one, "name").count() == 100_000
     assert fs.fuzzy_join(one, many, "name", keep="best").select("id", "confidence").collect() == [(0, 0.5)]
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import fuzzyspark as fs
-from fuzzyspark.spec.options import JoinOptions
+from fuzzyspark.options.join import JoinOptions
 
 
 @pytest.mark.parametrize(

@@ -2,18 +2,17 @@ import numpy as np
 import pytest
 
 import fuzzyspark as fs
-from fuzzyspark.core.compare import Matches
-from fuzzyspark.core.plan import Plan
-from fuzzyspark.core.table import tables
-from fuzzyspark.core.tile import match
-from fuzzyspark.spec.options import JoinOptions
-from fuzzyspark.spec.presets import PRESETS
+from fuzzyspark.conditions.presets import PRESETS
+from fuzzyspark.options.join import JoinOptions
+from fuzzyspark.scoring.plan import Plan
+from fuzzyspark.scoring.scorer import Matches
+from fuzzyspark.search.matcher import Matcher
 
 
 def matches(condition, left, right):
     """Each right value that matches at the default threshold, with its similarity."""
     plan = Plan.of(JoinOptions(on=condition))
-    found = Matches.joined(list(match(*tables(plan, [np.array([left], object)], [np.array(right, object)]))))
+    found = Matches.concat(list(Matcher(plan, [np.array([left], object)], [np.array(right, object)]).match()))
     return {right[j]: similarity for j, similarity in zip(found.j, found.similarity, strict=True)}
 
 

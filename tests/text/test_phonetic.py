@@ -3,12 +3,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fuzzyspark.errors import ConfigError
-from fuzzyspark.text.phonetic import CODES, phonetic_codes
+from fuzzyspark.text.phonetic import CODES, code_phonetically
 from tests.text.test_normalizer import values
 
 
 def sound_alike(left, right, code="double_metaphone"):
-    left_codes, right_codes = phonetic_codes([left, right], code)
+    left_codes, right_codes = code_phonetically([left, right], code)
     return not set(left_codes).isdisjoint(right_codes)
 
 
@@ -31,12 +31,12 @@ def sound_alike(left, right, code="double_metaphone"):
     ],
 )
 def test_known_codes(value, code, length, expected):
-    assert phonetic_codes([value], code, length) == [expected]
+    assert code_phonetically([value], code, length) == [expected]
 
 
 @pytest.mark.parametrize("code", CODES)
 def test_a_value_without_a_codable_word_has_no_code(code):
-    assert phonetic_codes(["北方", "север банк", "750", "", " ", "?"], code) == [()] * 6
+    assert code_phonetically(["北方", "север банк", "750", "", " ", "?"], code) == [()] * 6
 
 
 @pytest.mark.parametrize("code", CODES)
@@ -50,13 +50,13 @@ def test_every_word_counts(code):
 
 def test_each_word_may_agree_on_either_of_its_codes():
     assert sound_alike("Michael Smith", "Michael Schmidt")
-    assert len(phonetic_codes(["Smith " * 5000], "double_metaphone")[0]) == 8
+    assert len(code_phonetically(["Smith " * 5000], "double_metaphone")[0]) == 8
 
 
 @given(st.lists(values, max_size=5), st.sampled_from(CODES))
 def test_any_text_gets_distinct_codes_that_do_not_depend_on_the_batch(batch, code):
-    for value, codes in zip(batch, phonetic_codes(batch, code), strict=True):
-        assert [codes] == phonetic_codes([value], code)
+    for value, codes in zip(batch, code_phonetically(batch, code), strict=True):
+        assert [codes] == code_phonetically([value], code)
         assert all(codes)
         assert len(set(codes)) == len(codes)
 
@@ -66,4 +66,4 @@ def test_any_text_gets_distinct_codes_that_do_not_depend_on_the_batch(batch, cod
 )
 def test_bad_options(code, length, message):
     with pytest.raises(ConfigError, match=message):
-        phonetic_codes([], code, length)
+        code_phonetically([], code, length)

@@ -7,13 +7,13 @@ examples:
 
 from argparse import ArgumentParser, Namespace
 
-from fuzzyspark.api.tune import estimate_join
+from fuzzyspark.estimation.api import enforce_max_matches, estimate_stage
 from fuzzyspark.job.arguments import add_config_arguments, load_config
 from fuzzyspark.job.join_config import JoinConfig
 from fuzzyspark.job.join_inputs import read_inputs
 from fuzzyspark.job.run import start_run
 from fuzzyspark.job.write.output_config import Output
-from fuzzyspark.report.estimating import enforce
+from fuzzyspark.spark.binding import open_stage
 
 
 class DraftConfig(JoinConfig):
@@ -32,6 +32,6 @@ def execute(args: Namespace) -> None:
         with run.progress.stage("read"):
             inputs = read_inputs(run, config)
         with run.progress.stage("estimate"):
-            found = estimate_join(inputs.left, inputs.right, inputs.options)
+            found = estimate_stage(open_stage(inputs.left, inputs.right, inputs.options), inputs.options)
     print(found)
-    enforce(found, config.join.max_matches)
+    enforce_max_matches(found, config.join.max_matches)

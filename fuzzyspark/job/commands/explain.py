@@ -12,16 +12,16 @@ from typing import Any
 
 import pyarrow.dataset as ds
 
-from fuzzyspark.core.plan import Plan
+from fuzzyspark.conditions.base import SIDES
 from fuzzyspark.errors import ConfigError, DataError
+from fuzzyspark.explanation.api import explain_values
 from fuzzyspark.job.arguments import add_set_argument, load_config
 from fuzzyspark.job.commands.estimate import DraftConfig
 from fuzzyspark.job.config_file import apply_settings, read_tables
-from fuzzyspark.job.places import format_of
+from fuzzyspark.job.places import infer_format
 from fuzzyspark.job.read.source_config import Source
-from fuzzyspark.report.explain import explained
-from fuzzyspark.spec.base import SIDES
-from fuzzyspark.spec.options import JoinOptions
+from fuzzyspark.options.join import JoinOptions
+from fuzzyspark.scoring.plan import Plan
 from fuzzyspark.tables.files import open_table
 from fuzzyspark.tables.layout import TableFile
 
@@ -60,7 +60,7 @@ def execute(args: Namespace) -> None:
     left, right = words or [
         _name_values(vars(args)[side], [getattr(each, side) for each in plan.inputs]) for side in SIDES
     ]
-    print(explained(left, right, options, reference))
+    print(explain_values(left, right, options, reference))
 
 
 def _name_values(given: list[str], columns: list[str]) -> Any:
@@ -76,10 +76,10 @@ def _name_values(given: list[str], columns: list[str]) -> Any:
 
 def _read_reference(source: Source, plan: Plan) -> dict[str, Any]:
     """The right values that rarity weights need, if they are in a local file that needs no Spark."""
-    names = list(dict.fromkeys(plan.texts[n].right for n in plan.weighed_terms))
+    names = list(dict.fromkeys(each.right for each in plan.weighed.values()))
     if not names or not source.path or source.where or source.select:
         return {}
-    path, kind = Path(source.path).expanduser(), source.format or format_of(source.path)
+    path, kind = Path(source.path).expanduser(), source.format or infer_format(source.path)
     if kind in ("csv", "xlsx") and path.is_file():
         with open_table(TableFile(str(path), source, names, "right"), kind, path.open("rb")) as table:
             own, rows = table.schema.names, [cells for _, cells in table.read_records()]

@@ -7,8 +7,14 @@ examples:
 
 from argparse import ArgumentParser, Namespace
 
-from fuzzyspark.job.arguments import add_condition_arguments, build_conditions, build_sources, pick_given
-from fuzzyspark.job.commands.run import add_result_arguments, execute_tables
+from fuzzyspark.job.arguments import (
+    add_condition_arguments,
+    add_output_arguments,
+    build_conditions,
+    build_sources,
+    pick_given,
+)
+from fuzzyspark.job.commands.run import execute_tables
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -18,10 +24,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--different", action="append", default=[], metavar="COLUMN", help="a column that must differ")
     add("--linkage", help="center (the default) or connected")
     add("--prefer", action="append", metavar="COLUMN", help="picks the canonical row; may end in ' desc'")
-    add("--threshold", type=float, help="the lowest similarity, from 0 to 1; 0.8 by default")
-    add("--out", required=True, metavar="PATH", help="the folder to write")
-    add("--format", help="parquet (the default, unless PATH ends in another's suffix), csv, json or orc")
-    add_result_arguments(parser)
+    add_output_arguments(parser)
 
 
 def execute(args: Namespace) -> None:

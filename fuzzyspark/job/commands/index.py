@@ -11,8 +11,14 @@ examples:
 from argparse import ArgumentParser, Namespace
 from typing import get_args
 
-from fuzzyspark.job.arguments import add_condition_arguments, build_conditions, build_sources, pick_given
-from fuzzyspark.job.commands.run import add_result_arguments, execute_tables
+from fuzzyspark.job.arguments import (
+    add_condition_arguments,
+    add_result_arguments,
+    build_conditions,
+    build_sources,
+    pick_given,
+)
+from fuzzyspark.job.commands.run import execute_tables
 from fuzzyspark.job.index_job import Action
 
 

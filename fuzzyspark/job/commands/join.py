@@ -8,8 +8,14 @@ examples:
 
 from argparse import ArgumentParser, Namespace
 
-from fuzzyspark.job.arguments import add_condition_arguments, build_conditions, build_sources, pick_given
-from fuzzyspark.job.commands.run import add_result_arguments, execute_tables
+from fuzzyspark.job.arguments import (
+    add_condition_arguments,
+    add_output_arguments,
+    build_conditions,
+    build_sources,
+    pick_given,
+)
+from fuzzyspark.job.commands.run import execute_tables
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -23,10 +29,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         type=lambda text: int(text) if text.isdecimal() else text,
         help="all (the default), best, one_to_one, or a number of matches",
     )
-    add("--threshold", type=float, help="the lowest similarity, from 0 to 1; 0.8 by default")
-    add("--out", required=True, metavar="PATH", help="the folder to write")
-    add("--format", help="parquet (the default, unless PATH ends in another's suffix), csv, json or orc")
-    add_result_arguments(parser)
+    add_output_arguments(parser)
 
 
 def execute(args: Namespace) -> None:

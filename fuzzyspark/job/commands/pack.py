@@ -13,7 +13,7 @@ from pathlib import Path
 
 from fuzzyspark.errors import ConfigError
 from fuzzyspark.job.archive import write_archive
-from fuzzyspark.job.failures import blamed_on
+from fuzzyspark.job.failures import blame
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -32,6 +32,6 @@ def execute(args: Namespace) -> None:
         raise ConfigError("the archive's name must end in .tar.gz, which tells Spark how to unpack it")
     if args.archive.exists() and not args.overwrite:
         raise ConfigError(f"{args.archive} exists already; to replace it, pass --overwrite")
-    with blamed_on(str(args.archive)):
+    with blame(str(args.archive)):
         write_archive(args.archive)
     print(f"wrote {args.archive} ({args.archive.stat().st_size >> 20} MB)")

@@ -10,7 +10,12 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
 from typing import Any
 
-from fuzzyspark.job.arguments import add_config_arguments, add_overwrite_argument, config_tables, load_config
+from fuzzyspark.job.arguments import (
+    add_config_arguments,
+    add_result_arguments,
+    load_config,
+    read_config_tables,
+)
 from fuzzyspark.job.config import Config
 from fuzzyspark.job.group_job import GroupConfig, run_group
 from fuzzyspark.job.index_job import IndexConfig, run_index
@@ -31,13 +36,8 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_result_arguments(parser)
 
 
-def add_result_arguments(parser: ArgumentParser) -> None:
-    add_overwrite_argument(parser)
-    parser.add_argument("--show", type=int, default=0, metavar="N", help="print N rows of the result")
-
-
 def execute(args: Namespace) -> None:
-    execute_tables(config_tables(args), args)
+    execute_tables(read_config_tables(args), args)
 
 
 def execute_tables(tables: dict[str, Any], args: Namespace) -> None:

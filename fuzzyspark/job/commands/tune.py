@@ -9,16 +9,16 @@ examples:
 from argparse import ArgumentParser, Namespace
 from dataclasses import replace
 
-from fuzzyspark.api.tune import SAMPLE, tune_join
 from fuzzyspark.job.arguments import add_config_arguments, load_config
 from fuzzyspark.job.commands.estimate import DraftConfig
 from fuzzyspark.job.join_inputs import read_inputs
 from fuzzyspark.job.run import start_run
-from fuzzyspark.report.page import check_page_path
-from fuzzyspark.report.sheet import check_sheet_path
-from fuzzyspark.report.tuned import REVIEWED
-from fuzzyspark.report.wording import counted, writing
-from fuzzyspark.spec.labels import labels_from
+from fuzzyspark.options.labels import read_labels
+from fuzzyspark.reporting.phrases import format_count, guard_write
+from fuzzyspark.tuning.api import SAMPLE, tune_join
+from fuzzyspark.tuning.page import check_page_path
+from fuzzyspark.tuning.result import REVIEWED
+from fuzzyspark.tuning.sheet import check_sheet_path
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -34,8 +34,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def execute(args: Namespace) -> None:
     config = load_config(args, DraftConfig)
-    labels = args.labels and labels_from(args.labels, config.join.on)
-    with writing(args.out):
+    labels = args.labels and read_labels(args.labels, config.join.on)
+    with guard_write(args.out):
         check_page_path(args.out)
     if args.review:
         check_sheet_path(args.review)
@@ -48,5 +48,5 @@ def execute(args: Namespace) -> None:
     tuning.save(args.out)
     print(f"{tuning}\n\nWrote {args.out}")
     if args.review:
-        pairs = counted(tuning.export_review(args.review, limit=args.pairs), "doubtful pair")
+        pairs = format_count(tuning.export_review(args.review, limit=args.pairs), "doubtful pair")
         print(f"Wrote {pairs} to {args.review}. Once marked, it serves as --labels and as join.overrides")

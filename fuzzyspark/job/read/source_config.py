@@ -5,7 +5,7 @@ from typing import Literal, Self
 from pydantic import Field, model_validator
 
 from fuzzyspark.errors import ConfigError
-from fuzzyspark.job.places import Place, format_of
+from fuzzyspark.job.places import Place, infer_format
 from fuzzyspark.tables.layout import FileLayout
 
 _SHARED_KEYS = ["header_line", "names", "doubtful_rows"]
@@ -22,9 +22,9 @@ class Source(Place, FileLayout):
 
     @model_validator(mode="after")
     def _check_keys(self) -> Self:
-        if self.path and not (self.format or format_of(self.path)):
+        if self.path and not (self.format or infer_format(self.path)):
             return self  # checked again once the folder's files have told the format
-        kind = self.format or format_of(self.path or "") or ""
+        kind = self.format or infer_format(self.path or "") or ""
         problems = [
             f"{key} applies only to {' and '.join(each for each in _KEYS if key in _KEYS[each])}"
             for key, field in FileLayout.model_fields.items()

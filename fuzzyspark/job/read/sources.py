@@ -4,21 +4,23 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
+from typing import Any
 from urllib.parse import unquote
 
 from pyspark.errors import AnalysisException
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
-from fuzzyspark.errors import ConfigError, DataError
-from fuzzyspark.job.failures import blamed_on
-from fuzzyspark.job.places import format_of
+from fuzzyspark.errors import ConfigError, DataError, describe_unknown
+from fuzzyspark.job.failures import blame
+from fuzzyspark.job.places import infer_format
 from fuzzyspark.job.read.source_config import Source
 from fuzzyspark.job.read.spark_files import DEFAULTS, read_spark_files
 from fuzzyspark.job.read.text_tables import read_text_tables
 from fuzzyspark.job.run import Run
-from fuzzyspark.job.session import jvm_of
-from fuzzyspark.job.storage import StoredPath, child, literal, locate
+from fuzzyspark.job.storage import StoredPath, escape_uri, join_path, locate
+from fuzzyspark.spark.internals import get_jvm
 from fuzzyspark.tables.table import TextTable
 
 _PARTITION = re.compile(r"/([^/=]+)=([^/]*)(?=/)")
@@ -34,7 +36,7 @@ class Input:
     rows: int | None = None  # where it is known without a query
 
 
-def column(name: str) -> Column:
+def quote_column(name: str) -> Column:
     """The column of exactly this name, dots and all."""
     return F.col("`" + name.replace("`", "``") + "`")
 
@@ -42,33 +44,36 @@ def column(name: str) -> Column:
 def read_source(run: Run, side: str, source: Source, wanted: Sequence[str] = ()) -> Input:
     """Open the config's table `side`. The header of a CSV file or sheet is found by the `wanted` names."""
     rows = table = None
-    with blamed_on(side, DataError if source.path else ConfigError):
+    with blame(side, DataError if source.path else ConfigError):
         if source.path:
             place = locate(run.spark, source.path)
-            paths = [place] if place.exists() else [each for each in place.matches() if _is_data(each)]
+            paths = [place] if place.exists() else [each for each in place.expand_pattern() if _is_data(each)]
             if not paths:
                 raise DataError(f"{side}: there is no file or folder {place.uri.removeprefix('file:')}")
-            kind = source.format or format_of(source.path) or _find_format(side, paths, source)
+            kind = source.format or infer_format(source.path) or _find_format(side, paths, source)
             source = source.replace(format=kind)
             frame, rows, table = _read_files(run, side, paths, source, [*wanted, *source.select])
         elif source.table and not source.url:
             frame = run.spark.read.options(**source.options).table(source.table)
-            paths = folders_of(run, frame)
+            paths = list_folders(run, frame)
         else:
             reader = run.spark.read.format("jdbc" if source.url else str(source.format))
             frame, paths = reader.options(**source.spark_options).load(), []
         names = frame.columns
     if not names:
         raise DataError(f"{side}: {source.label} is empty, so its columns are unknown")
-    with blamed_on(f"{side}.where"), _hide_header(f"{side}.where", table):
+    with blame(f"{side}.where"), _hide_header(f"{side}.where", table):
         if source.where:
             frame, rows = frame.where(source.where), None
-    with blamed_on(f"{side}.select"), _hide_header(f"{side}.select", table):
+    with blame(f"{side}.select"), _hide_header(f"{side}.select", table):
         if source.select:
-            frame = frame.select([column(item) if item in names else F.expr(item) for item in source.select])
+            frame = frame.select(
+                [quote_column(item) if item in names else F.expr(item) for item in source.select]
+            )
             rows = rows if set(source.select) <= set(names) else None  # explode() may change their number
-    if table and (missing := [name for name in wanted if name.lower() not in map(str.lower, frame.columns)]):
-        describe = "select leaves out {!r}".format if source.select else table.describe_missing
+    if missing := [name for name in wanted if name.lower() not in map(str.lower, frame.columns)]:
+        describe: Any = table.describe_missing if table else partial(describe_unknown, "column", valid=names)
+        describe = "select leaves out {!r}".format if source.select else describe
         raise ConfigError(*(f"{side}: {describe(name)}" for name in dict.fromkeys(missing)))
     # A database is asked once, so every stage sees the same rows.
     return Input(source, frame if paths else run.keep(frame), paths, rows)
@@ -96,7 +101,7 @@ def _list_files(path: StoredPath) -> list[StoredPath]:
     # Each question to an object store is a request, so Spark's own files are known by their names.
     if re.search(r"/part-\d{5}-[^/=]+$", path.path) or not path.is_folder():
         return [path]
-    inside = filter(_is_data, (child(path, name) for name in path.names()))
+    inside = filter(_is_data, (join_path(path, name) for name in path.list_names()))
     return [file for each in inside for file in _list_files(each)]
 
 
@@ -104,7 +109,7 @@ def _read_files(
     run: Run, side: str, paths: Sequence[StoredPath], source: Source, wanted: Sequence[str]
 ) -> tuple[DataFrame, int | None, TextTable | None]:
     if source.format not in ("csv", "xlsx", *DEFAULTS):  # table formats take one path, and no pattern
-        uris = [literal(path) for path in paths] if paths[1:] else paths[0].uri
+        uris = [escape_uri(path) for path in paths] if paths[1:] else paths[0].uri
         return run.spark.read.options(**source.options).load(uris, source.format), None, None
     # Each file, with the part of its path from which Spark takes partition values.
     based = "basepath" in map(str.lower, source.options)
@@ -129,22 +134,22 @@ def _read_files(
     for (file, rest), own in zip(found, folders, strict=True):
         if re.search("/[_.][^/=]*(/|$)", rest or file.path[file.path.rfind("/") :]):
             raise DataError(f"{side}: Spark skips names that start with _ or a dot; rename {file.path}")
-        if not own and any(folders) and format_of(file.path) == source.format:
+        if not own and any(folders) and infer_format(file.path) == source.format:
             raise DataError(f"{side}: Spark skips files beside folders such as day=1/; move {file.path}")
     return read_spark_files(run, paths, source, folders), None, None
 
 
-def folders_of(run: Run, table: DataFrame) -> list[StoredPath]:
+def list_folders(run: Run, table: DataFrame) -> list[StoredPath]:
     """The folders that hold the files of a table or view."""
     parents = {re.sub(f"({_PARTITION.pattern})*/[^/]*$", "", unquote(file)) for file in table.inputFiles()}
-    reachable = jvm_of(run.spark) is not None
+    reachable = get_jvm(run.spark) is not None
     return [locate(run.spark, parent) for parent in parents if reachable or parent.startswith("file:")]
 
 
 def _find_format(side: str, paths: Sequence[StoredPath], source: Source) -> str:
-    if paths[0].is_folder() and {"_delta_log", ".hoodie", "metadata"} & set(paths[0].names()):
+    if paths[0].is_folder() and {"_delta_log", ".hoodie", "metadata"} & set(paths[0].list_names()):
         raise ConfigError(f"{side}: {source.label} is a Delta, Hudi or Iceberg table; set format")
-    kinds = {format_of(file.path) for path in paths[:20] for file in _list_files(path)[:20]}
+    kinds = {infer_format(file.path) for path in paths[:20] for file in _list_files(path)[:20]}
     if len(kinds) == 1 and (kind := kinds.pop()):
         return kind
     raise ConfigError(

@@ -11,10 +11,10 @@ from pyspark.sql import functions as F
 from pyspark.sql.types import StringType, StructField, StructType
 
 from fuzzyspark.errors import DataError
+from fuzzyspark.index.folder import escape_path
 from fuzzyspark.job.read.source_config import Source
 from fuzzyspark.job.run import Run
-from fuzzyspark.job.storage import StoredPath, literal
-from fuzzyspark.spark.index_folder import literal_path
+from fuzzyspark.job.storage import StoredPath, escape_uri
 
 DEFAULTS = {"json": {"mode": "FAILFAST"}, "parquet": {"mergeSchema": "true"}, "orc": {"mergeSchema": "true"}}
 # Whole numbers, fractions and dates that are written again exactly as they were read.
@@ -26,7 +26,7 @@ def read_spark_files(
 ) -> DataFrame:
     """`folders` has, for each file, the partition values that its folders' names give."""
     partitions = {name for own in folders for name in own}
-    kind, uris = str(source.format), [literal(path) for path in paths]
+    kind, uris = str(source.format), [escape_uri(path) for path in paths]
     options = DEFAULTS[kind] | {"recursiveFileLookup": not partitions} | source.options
     try:
         frame = run.spark.read.options(**options).load(uris, kind)
@@ -64,7 +64,7 @@ def _refuse_renamed(run: Run, frame: DataFrame, source: Source, names: list[str]
     """A file may have columns that another lacks. Where each has some, they were probably renamed."""
 
     def read_names(uri: str) -> set[str]:
-        own = run.spark.read.options(**source.options).load(literal_path(unquote(uri)), source.format).columns
+        own = run.spark.read.options(**source.options).load(escape_path(unquote(uri)), source.format).columns
         return {name for name in names if name.lower() in map(str.lower, own)}
 
     first = min(frame.inputFiles())

@@ -1,36 +1,26 @@
-"""Tells the conditions how a source spells numbers and dates, and gives `prefer` their order."""
+"""Tells the options how a source spells its numbers and dates."""
 
-from collections.abc import Iterable
+from typing import Any
 
-from fuzzyspark.job.read.sources import Input, column
+from pyspark.sql import DataFrame
+
+from fuzzyspark.conditions.base import Side
+from fuzzyspark.job.read.sources import Input, quote_column
 from fuzzyspark.spark.parsing import parse_order
-from fuzzyspark.spark.schema import is_text, type_of
-from fuzzyspark.spec.base import Condition, Side
-from fuzzyspark.spec.lists import Preference
 
 HELPER = "__fuzzyspark_"  # starts the name of every column that the job adds for its own use
 
 
-class TypedColumns:
-    """One side's rows, to which `preferences` adds the columns to sort by."""
-
-    def __init__(self, opened: Input, side: Side) -> None:
-        self.frame, self._source, self._side = opened.frame, opened.source, side
-
-    def conditions(self, conditions: Iterable[Condition]) -> tuple[Condition, ...]:
-        settings = {"decimal": self._source.decimal, "date_format": self._source.date_format}
-        return tuple(each.set_spelling(self._side, settings) for each in conditions)
-
-    def preferences(self, prefer: Iterable[Preference]) -> tuple[Preference, ...]:
-        return tuple(map(self._add_order, prefer))
-
-    def _add_order(self, preference: Preference) -> Preference:
-        source, name = self._source, preference.column
-        text = is_text(type_of(self.frame.schema, name, self._side))
-        if preference.as_text or not text or source.format not in ("csv", "xlsx"):
-            return preference
-        place = f"{source.label}: the prefer column {name!r}"
-        order = parse_order(self.frame, column(name), place, source.decimal, source.date_format)
-        copy = f"{HELPER}{self._side}_{len(self.frame.columns)}"
-        self.frame = self.frame.withColumn(copy, order)
-        return preference.replace(column=copy)
+def apply_spellings(opened: Input, side: Side, options: Any) -> tuple[DataFrame, Any]:
+    """The rows and the options of a join or a grouping. On the right, `prefer` gets columns to sort by."""
+    frame, source, prefer = opened.frame, opened.source, list(options.prefer)
+    texts = [name.lower() for name, kind in frame.dtypes if kind.startswith("string")]
+    for n, each in enumerate(prefer if side == "right" and source.format in ("csv", "xlsx") else []):
+        if each.column.lower() in texts and not each.as_text:
+            place = f"{source.label}: the prefer column {each.column!r}"
+            order = parse_order(frame, quote_column(each.column), place, source.decimal, source.date_format)
+            frame, prefer[n] = frame.withColumn(f"{HELPER}{n}", order), each.replace(column=f"{HELPER}{n}")
+    settings = {"decimal": source.decimal, "date_format": source.date_format}
+    return frame, options.replace(
+        on=[each.set_spelling(side, settings) for each in options.on], prefer=prefer
+    )

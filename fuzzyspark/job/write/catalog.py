@@ -7,7 +7,7 @@ from typing import Any
 
 from pyspark.sql import DataFrame
 
-from fuzzyspark.job.read.sources import Input, folders_of
+from fuzzyspark.job.read.sources import Input, list_folders
 from fuzzyspark.job.run import Run
 from fuzzyspark.job.storage import holds
 from fuzzyspark.job.write.formats import make_writer
@@ -50,7 +50,7 @@ class CatalogTable(RenamedTarget):
     def check(self, inputs: Sequence[Input]) -> None:
         if not self.exists():
             return
-        folders = folders_of(self.run, self.run.spark.table(self._name)) if inputs else []
+        folders = list_folders(self.run, self.run.spark.table(self._name)) if inputs else []
         paths = [path for each in inputs for path in each.paths]
         tables = [each.source.table for each in inputs if each.source.table and not each.source.url]
         if self._identify(self._name) in map(self._identify, tables) or any(

@@ -12,13 +12,13 @@ from typing import Any
 
 from pyspark.sql import DataFrame
 
-from fuzzyspark.job.failures import blamed_on
-from fuzzyspark.job.internals import Jdbc, jvm_of
+from fuzzyspark.job.failures import blame
 from fuzzyspark.job.read.source_config import Source
 from fuzzyspark.job.read.sources import Input
 from fuzzyspark.job.run import Run
 from fuzzyspark.job.write.output_config import Output
 from fuzzyspark.job.write.target import Target
+from fuzzyspark.spark.internals import Jdbc, get_jvm
 
 _PART = r'\w+|"[^"]+"|`[^`]+`|\[[^\]]+\]'
 
@@ -29,7 +29,7 @@ class DatabaseTable(Target):
         self._name = str(output.table)
         if not (parts := re.fullmatch(rf"((?:(?:{_PART})\.)*)({_PART})", self._name)):
             raise self.refuse("is not a table name such as sales.matches")
-        if jvm_of(run.spark) is None:
+        if get_jvm(run.spark) is None:
             raise self.refuse("needs a transaction, which Spark Connect cannot open; use spark-submit")
         self._bare_name = parts[2].strip('"`[]')
         self._staged = f"{parts[1]}fuzzyspark_{token}_{zlib.crc32(key.encode()):08x}"
@@ -82,7 +82,7 @@ class DatabaseTable(Target):
     def provide_table(self) -> Iterator[None]:
         """Create the table if it is missing, and drop it again if the block fails."""
         assert self._frame is not None
-        with blamed_on(self.key), ExitStack() as on_failure:
+        with blame(self.key), ExitStack() as on_failure:
             if self.exists():
                 self.require_overwrite()
             else:
@@ -94,7 +94,7 @@ class DatabaseTable(Target):
     @contextmanager
     def open_transaction(self, *, receipt: bool) -> Iterator[Any]:
         """A statement in a transaction, which commits unless the block fails."""
-        with blamed_on(self.key), closing(self._reach(self._name).connect()) as connection:
+        with blame(self.key), closing(self._reach(self._name).connect()) as connection:
             if receipt:
                 self._execute(f"CREATE TABLE {self._receipt} (done INTEGER)")
             connection.setAutoCommit(False)

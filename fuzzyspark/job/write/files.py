@@ -11,7 +11,7 @@ from typing import Any
 
 from fuzzyspark.job.read.sources import Input
 from fuzzyspark.job.run import Run
-from fuzzyspark.job.storage import StoredPath, child, holds, locate
+from fuzzyspark.job.storage import StoredPath, holds, join_path, locate
 from fuzzyspark.job.write.output_config import Output
 from fuzzyspark.job.write.target import RenamedTarget
 
@@ -26,9 +26,9 @@ class PathTarget(RenamedTarget):
         self.place: Any = locate(run.spark, str(output.path))
         parent, name = posixpath.split(self.place.path)
         self._work = self.place.at(posixpath.join(parent, f".{name}.fuzzyspark"))
-        self.previous, self._journal = child(self._work, "previous"), child(self._work, "journal")
-        self._own = child(self._work, token)
-        self.staged, self._claim = child(self._own, "rows"), child(self._own, "claim")
+        self.previous, self._journal = join_path(self._work, "previous"), join_path(self._work, "journal")
+        self._own = join_path(self._work, token)
+        self.staged, self._claim = join_path(self._own, "rows"), join_path(self._own, "claim")
 
     def exists(self) -> bool:
         return self.place.exists()
@@ -66,8 +66,8 @@ class PathTarget(RenamedTarget):
         """Delete by way of a rename, so that a kill leaves no half of a result under its name."""
         if path.exists():
             self._claim.write(b"")
-            child(self._own, "removed").delete()
-            path.rename(child(self._own, "removed"))
+            join_path(self._own, "removed").delete()
+            path.rename(join_path(self._own, "removed"))
 
     def restore(self) -> None:
         if self.previous.exists() and not self.exists():
@@ -81,8 +81,8 @@ class PathTarget(RenamedTarget):
         return json.loads(self._journal.read()) if self._journal.exists() else None
 
     def write_journal(self, journal: dict[str, Any]) -> None:
-        child(self._own, "journal").write(json.dumps(journal | {"home": self.place.uri}).encode())
-        child(self._own, "journal").rename(self._journal)
+        join_path(self._own, "journal").write(json.dumps(journal | {"home": self.place.uri}).encode())
+        join_path(self._own, "journal").rename(self._journal)
         if self.exists() or not holds(self.place, self.marker):
             self.marker.write(WARNING)
 
@@ -92,5 +92,5 @@ class PathTarget(RenamedTarget):
 
     def discard(self) -> None:
         self._own.delete()
-        if self._work.exists() and not self._work.names():
+        if self._work.exists() and not self._work.list_names():
             self._work.delete()

@@ -6,7 +6,7 @@ from pyspark.sql import Column, DataFrame, DataFrameWriter
 from pyspark.sql import functions as F
 
 from fuzzyspark.job.places import Options
-from fuzzyspark.job.read.sources import column
+from fuzzyspark.job.read.sources import quote_column
 from fuzzyspark.job.write.output_config import Output
 
 NESTED = ("array", "map", "struct")
@@ -37,7 +37,7 @@ def make_writer(frame: DataFrame, output: Output) -> DataFrameWriter:
 
 
 def _convert_for_csv(name: str, kind: str, output: Output) -> Column:
-    cell = F.to_json(column(name)) if kind.startswith(NESTED) else column(name)
+    cell = F.to_json(quote_column(name)) if kind.startswith(NESTED) else quote_column(name)
     names_a_folder = name.lower() in map(str.lower, output.partition_by)
     if not (output.path and output.escape_formulas) or names_a_folder:
         return cell.alias(name)

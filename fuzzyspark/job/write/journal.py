@@ -14,7 +14,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, suppress
 from typing import Any
 
-from fuzzyspark.job.failures import blamed_on
+from fuzzyspark.job.failures import blame
 from fuzzyspark.job.run import Run
 from fuzzyspark.job.write.catalog import CatalogTable
 from fuzzyspark.job.write.database import DatabaseTable
@@ -31,7 +31,7 @@ def open_target(run: Run, key: str, output: Output, token: str) -> Any:
         kind = OutputWorkbook if output.file_format == "xlsx" else OutputFolder
     else:
         kind = DatabaseTable if output.url else CatalogTable if output.table else Connector
-    with blamed_on(key):
+    with blame(key):
         return kind(run, key, output, token)
 
 
@@ -39,7 +39,7 @@ def publish_together(targets: Sequence[Target], summary: bytes) -> None:
     members = [each for each in targets if isinstance(each, RenamedTarget)]
     tables = [each for each in targets if isinstance(each, DatabaseTable)]
     for member in members:
-        with blamed_on(member.key):
+        with blame(member.key):
             member.seal(summary)
     decider = tables[0] if tables and members else None
     journal = {
@@ -51,13 +51,13 @@ def publish_together(targets: Sequence[Target], summary: bytes) -> None:
         with ExitStack() as transactions:
             _fill_tables(tables, decider, transactions)
             for member in members:
-                with blamed_on(member.key):
+                with blame(member.key):
                     member.write_journal(journal)
             for member in members:
-                with blamed_on(member.key):
+                with blame(member.key):
                     member.swap()
             for connector in (each for each in targets if isinstance(each, Connector)):
-                with blamed_on(connector.key):
+                with blame(connector.key):
                     connector.write()
     except BaseException:
         with suppress(Exception):  # the journals stay, for the next run
@@ -81,7 +81,7 @@ def _fill_tables(tables: Sequence[DatabaseTable], decider: Target | None, stack:
     for together in reversed(databases.values()):
         statement = stack.enter_context(together[0].open_transaction(receipt=together[0] is decider))
         for table in together:
-            with blamed_on(table.key):
+            with blame(table.key):
                 table.replace_rows(statement)
 
 

@@ -4,7 +4,7 @@ from typing import Literal, Self
 
 from pydantic import model_validator
 
-from fuzzyspark.job.places import Place, format_of
+from fuzzyspark.job.places import Place, infer_format
 
 
 class Output(Place):
@@ -17,7 +17,7 @@ class Output(Place):
 
     @property
     def file_format(self) -> str:
-        return self.format or format_of(self.path or "") or "parquet"
+        return self.format or infer_format(self.path or "") or "parquet"
 
     @model_validator(mode="after")
     def _check_keys(self) -> Self:

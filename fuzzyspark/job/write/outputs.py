@@ -8,7 +8,7 @@ from itertools import permutations
 from pyspark.sql import DataFrame
 
 from fuzzyspark.errors import ConfigError, DataError
-from fuzzyspark.job.failures import blamed_on, failed_in_a_task, known_cause
+from fuzzyspark.job.failures import blame, find_cause, is_task_failure
 from fuzzyspark.job.read.sources import Input
 from fuzzyspark.job.run import Run
 from fuzzyspark.job.storage import LocalPath, holds
@@ -29,7 +29,7 @@ class Outputs:
         for key in sorted(outputs, key=lambda key: (not outputs[key].path, not outputs[key].table)):
             self.targets.append(target := open_target(run, key, outputs[key], token))
             if isinstance(target, RenamedTarget):
-                with blamed_on(key):
+                with blame(key):
                     recover(target, outputs)
 
     def check(self, inputs: Sequence[Input], files: Sequence[str] = ()) -> None:
@@ -39,7 +39,7 @@ class Outputs:
                 raise ConfigError(f"{other.key} lies in {one.key}; give each output a place of its own")
         for target in self.targets:
             target.run.cleanup.callback(_discard, target)
-            with blamed_on(target.key):
+            with blame(target.key):
                 if isinstance(target, PathTarget):
                     target.check_apart([LocalPath(file) for file in files])
                 target.check(inputs)
@@ -47,7 +47,7 @@ class Outputs:
     def require_rows(self, side: str, opened: Input, rows: int | None) -> None:
         """Refuse to let an input with no rows replace a result. `rows` is None if they are not counted."""
         for target in self.targets:
-            with blamed_on(target.key):
+            with blame(target.key):
                 at_risk = not rows and not target.output.allow_empty and target.exists()
             if at_risk and (rows == 0 or opened.frame.isEmpty()):
                 raise refuse_empty(side, opened, target.output.label)
@@ -62,13 +62,13 @@ class Outputs:
             try:
                 target.stage(frames[target.key])
             except Exception as error:
-                if known_cause(error) or failed_in_a_task(error):
+                if find_cause(error) or is_task_failure(error):
                     raise  # the match runs inside the write, and its failures are not the output's
-                with blamed_on(target.key):
+                with blame(target.key):
                     raise
 
     def publish(self, summary: bytes) -> None:
-        with blamed_on("output"):
+        with blame("output"):
             publish_together(self.targets, summary)
 
 

@@ -15,13 +15,14 @@ from zipfile import BadZipFile, ZipFile
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
-from fuzzyspark.job.read.sources import Input, column
+from fuzzyspark.job.read.sources import Input, quote_column
 from fuzzyspark.job.run import Run
 from fuzzyspark.job.storage import LocalPath
 from fuzzyspark.job.write.files import PathTarget
 from fuzzyspark.job.write.formats import NESTED, ZONED_TIME
 from fuzzyspark.job.write.output_config import Output
-from fuzzyspark.report.xlsx import CELL_CHARACTERS, SHEET_COLUMNS, SHEET_ROWS, build_xlsx, import_openpyxl
+from fuzzyspark.tables.xlsx_reader import import_openpyxl
+from fuzzyspark.tables.xlsx_writer import CELL_CHARACTERS, SHEET_COLUMNS, SHEET_ROWS, build_xlsx
 
 _NUMBERS = ("tinyint", "smallint", "int", "bigint", "float", "double", "decimal")
 
@@ -95,10 +96,10 @@ def _sum_members(archive: ZipFile) -> bytes:
 def _cast_to_text(name: str, kind: str) -> Column:
     """As text, no value passes through Python's time zone or loses a digit."""
     if kind.startswith(NESTED):
-        return F.to_json(column(name))
+        return F.to_json(quote_column(name))
     if kind == "timestamp":
-        return F.date_format(column(name), ZONED_TIME)
-    return F.hex(column(name)) if kind == "binary" else column(name).cast("string")
+        return F.date_format(quote_column(name), ZONED_TIME)
+    return F.hex(quote_column(name)) if kind == "binary" else quote_column(name).cast("string")
 
 
 def _parse_cell(text: str | None, kind: str) -> Any:

@@ -1,0 +1,1 @@
+"""What must hold between two rows: one class a file, each with its bound, limits and explanation."""

@@ -1,0 +1,277 @@
+"""What every condition and blocking key has: the columns that it reads, and how it compares them."""
+
+from collections.abc import Mapping, Sequence
+from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self
+
+import numpy as np
+from pydantic import BeforeValidator, Field, model_validator
+
+from fuzzyspark.metrics.base import Probe
+from fuzzyspark.model import Model
+from fuzzyspark.text.codes import Codes
+from fuzzyspark.text.normalizer import Normalizer
+from fuzzyspark.text.rarity import Rarity
+from fuzzyspark.text.strings import Texts
+from fuzzyspark.text.terms import Cutter
+
+Side = Literal["left", "right"]
+SIDES: tuple[Side, Side] = ("left", "right")
+
+Encoding = Literal["text", "number", "degrees", "time", "any"]
+"""How a column's values reach a tile. All arrive as strings, with "" for null.
+
+text: as it is. number, degrees: in decimal. time: microseconds since 1970.
+any: equal strings for equal values.
+"""
+
+ONE_PAIR = np.zeros(1, np.int64), np.zeros(1, np.int64)
+
+
+def _refuse_percentage(value: object) -> object:
+    if isinstance(value, int | float) and 1 < value <= 100:
+        raise ValueError(f"similarities run from 0 to 1: write {value / 100:g} for {value:g}")
+    return value
+
+
+def _read_normalizer(value: object) -> object:
+    """TOML has no null, so a config says `false` for no normaliser."""
+    return (Normalizer() if value else None) if isinstance(value, bool) else value
+
+
+def _check_missing(value: object) -> object:
+    if value in ("fail", "skip") or (type(value) in (int, float) and 0 <= value <= 1):  # type: ignore[operator]
+        return value
+    raise ValueError(f'must be "fail", "skip" or a score from 0 to 1, not {value!r}')
+
+
+Similarity = Annotated[float, Field(ge=0, le=1), BeforeValidator(_refuse_percentage)]
+Normalize = Annotated[Normalizer | None, BeforeValidator(_read_normalizer)]
+
+
+class ColumnPair(NamedTuple):
+    """A left and a right column that are compared, and so must be encoded alike."""
+
+    encoding: Encoding
+    left: str
+    right: str
+    spellings: tuple[str | None, str | None] = (None, None)
+    """How each side writes numbers or dates as text, where the user has said so."""
+
+
+class InputLimit(NamedTuple):
+    """The most characters of a text, or the largest magnitude of a number, that a condition can take."""
+
+    pair: ColumnPair
+    most: float
+    problem: str
+    """Completes "the column has ...", with the fix."""
+
+
+class Values(NamedTuple):
+    """One side's values as a condition has prepared them."""
+
+    present: np.ndarray
+    data: Any
+
+
+class Outcome(NamedTuple):
+    """A condition's verdict on listed pairs, all of which have both values."""
+
+    holds: np.ndarray
+    score: np.ndarray
+    distance: np.ndarray | None = None
+
+
+class OnColumns(Model):
+    """Something that reads a left and a right column, which have the same name unless both are given."""
+
+    kind: str
+    left: str
+    right: str
+    encoding: ClassVar[Encoding] = "text"
+
+    def __init__(self, /, left: Any = None, right: Any = None, **options: Any) -> None:
+        named = {"left": left, "right": left if right is None else right}
+        super().__init__(**{side: name for side, name in named.items() if name is not None}, **options)
+
+    def columns(self, side: Side) -> tuple[str, ...]:
+        named = getattr(self, side)
+        return (named,) if isinstance(named, str) else named
+
+    @property
+    def inputs(self) -> tuple[ColumnPair, ...]:
+        pairs = zip(self.columns("left"), self.columns("right"), strict=True)
+        return tuple(ColumnPair(self.encoding, *pair) for pair in pairs)
+
+
+class Condition(OnColumns):
+    """Something that must hold between a left and a right row.
+
+    A subclass defines `compare`. All else has a default that is correct, if slow: every pair is compared.
+    """
+
+    name: str = ""
+    weight: float = Field(0, ge=0)
+    missing: Annotated[Literal["fail", "skip"] | float, BeforeValidator(_check_missing)] = "fail"
+
+    graded: ClassVar[bool] = False
+    """Whether a threshold limits its score, which `make_probes` searches for. Else it is a gate."""
+    describes_row: ClassVar[bool] = True
+    """Whether its values count towards how frequent a row is, when a group's canonical row is chosen."""
+
+    @model_validator(mode="after")
+    def _name_after_column(self) -> Self:
+        self.__dict__["name"] = self.name or self.columns("left")[0]
+        return self
+
+    # Reading
+
+    @property
+    def input_limits(self) -> tuple[InputLimit, ...]:
+        return ()
+
+    @property
+    def normalizer(self) -> Normalizer | None:
+        return getattr(self, "normalize", None)
+
+    @property
+    def weighed_terms(self) -> tuple[Cutter, ...]:
+        """The terms whose rarity among the right values `prepare` needs."""
+        return ()
+
+    @property
+    def footprint(self) -> float:
+        """Memory for each character of a tile, relative to a plain edit metric."""
+        return 1
+
+    def set_spelling(self, side: Side, settings: Mapping[str, str | None]) -> Self:
+        """A copy that reads one side's text by these settings, `decimal` and `date_format`."""
+        return self
+
+    def clean(self, column: Texts) -> Texts:
+        """The values as they are compared, with "" for each missing one."""
+        return clean_column(column, self.normalizer)
+
+    def prepare(self, columns: Sequence[Texts], rarity: Rarity | None) -> Values:
+        """Get one side's cleaned columns ready for `compare` and for the bounds."""
+        return Values(columns[0].lengths > 0, columns[0])
+
+    # Scoring
+
+    def compare(self, left: Any, right: Any, i: np.ndarray, j: np.ndarray, cutoff: np.ndarray) -> Outcome:
+        """Judge the pairs `(i, j)`. A score below its cutoff may come back as any value below it."""
+        raise NotImplementedError
+
+    def measure(self, left: Any, right: Any, i: np.ndarray, j: np.ndarray) -> Outcome:
+        """As `compare`, with a true score for the pairs that fail too."""
+        found = self.compare(left, right, i, j, np.zeros(len(i)))
+        return found._replace(score=np.where(found.holds, found.score, 0))
+
+    @property
+    def assumed(self) -> float | None:
+        """The score that stands in where a value is missing."""
+        return None if isinstance(self.missing, str) else self.missing
+
+    @property
+    def required(self) -> bool:
+        """Whether a pair with a missing value fails."""
+        return self.missing == "fail"
+
+    # Bounds
+
+    @property
+    def fan_out(self) -> float | None:
+        """About how many codes a left and a right row have between them, or None if it has no codes."""
+        return None
+
+    def make_codes(self, values: Values, side: Side) -> Codes:
+        """Blocking codes, of which any two present values that hold share one."""
+        raise NotImplementedError
+
+    def make_probes(self, left: Any, right: Any) -> Sequence[Probe]:
+        """If it is graded: searches that between them find every pair that reaches a similarity."""
+        raise NotImplementedError
+
+    @property
+    def is_equality(self) -> bool:
+        """Whether it holds for equal fields and no others, so that Spark can block on them by itself."""
+        return False
+
+    @property
+    def bound_decides(self) -> bool:
+        """Whether every pair holds that shares a code, or if it is graded, reaches its lowest similarity."""
+        return False
+
+    # Limits of its own
+
+    @property
+    def limits(self) -> dict[str, Any]:
+        """Those that are set, by their option."""
+        names = (
+            "threshold",
+            "max_distance",
+            "within",
+            "within_percent",
+            "within_days",
+            "within_km",
+            "relative_to",
+        )
+        return {name: value for name in names if (value := getattr(self, name, None)) is not None}
+
+    @property
+    def lowest_similarity(self) -> float:
+        return 0
+
+    @property
+    def most_edits(self) -> float:
+        return np.inf
+
+    def apply_default_limit(self) -> Self:
+        """The condition for a join in which the user has set no threshold."""
+        return self
+
+    def loosen(self, **changes: Any) -> Self:
+        """If it is graded: a copy with no limits of its own, and these other options."""
+        return self
+
+    # Explaining
+
+    @property
+    def method(self) -> str:
+        """The name of the way in which it compares."""
+        return self.kind
+
+    @property
+    def reports(self) -> bool:
+        """Whether it has a similarity column of its own in a join with several conditions."""
+        return self.graded or self.weight > 0
+
+    def describe_limits(self) -> str:
+        return ", ".join(
+            f"{name}={value if isinstance(value, str) else f'{value:g}'}"
+            for name, value in self.limits.items()
+        )
+
+    def explain_failure(self, left: Any, right: Any) -> str:
+        """Why the one left value and the one right value do not hold."""
+        return "the values do not meet it"
+
+
+def clean_column(column: Texts, normalizer: Normalizer | None) -> Texts:
+    strings = column.strings.tolist()
+    if normalizer is not None:
+        return Texts(normalizer.apply(strings))
+    return (
+        Texts(["" if text.isspace() else text for text in strings])
+        if any(map(str.isspace, strings))
+        else column
+    )
+
+
+def round_scores(score: np.ndarray) -> np.ndarray:
+    """Scores as limits, bands and ties see them."""
+    return np.round(score, 12)
+
+
+def score_yes_or_no(holds: np.ndarray) -> Outcome:
+    return Outcome(holds, np.ones(len(holds)))

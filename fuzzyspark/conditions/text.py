@@ -1,0 +1,181 @@
+"""The `Text` condition."""
+
+import re
+from collections.abc import Sequence
+from typing import Annotated, Any, Literal, NamedTuple, Self
+
+import numpy as np
+from pydantic import BeforeValidator, Field, SerializeAsAny, model_validator
+
+from fuzzyspark.conditions.base import (
+    ONE_PAIR,
+    Condition,
+    InputLimit,
+    Normalize,
+    Outcome,
+    Side,
+    Similarity,
+    Values,
+    round_scores,
+)
+from fuzzyspark.errors import ConfigError
+from fuzzyspark.metrics import segments
+from fuzzyspark.metrics.base import Metric, Probe
+from fuzzyspark.metrics.registry import METRICS, read_metric
+from fuzzyspark.metrics.sets import Bags
+from fuzzyspark.text.codes import Codes
+from fuzzyspark.text.normalizer import Normalizer
+from fuzzyspark.text.rarity import Rarity
+from fuzzyspark.text.strings import Texts
+from fuzzyspark.text.terms import WORDS, Cutter
+
+MAX_CHARACTERS = 50_000
+_NUMBER = re.compile(r"(-(?<!\w-)|\.(?<!\w\.))?0*(\d+(?:\.\d+)*(?:[a-z](?![a-z]))?)")
+
+
+class TextData(NamedTuple):
+    texts: Texts
+    prepared: Any
+    numbers: Bags | None
+
+
+class Text(Condition):
+    """Holds when a metric of the two normalised strings is within its limits.
+
+    `threshold` is the lowest similarity, and `max_distance` the most edits: a count, or with `relative_to`
+    a share of that side's length. With `numbers="agree"`, the numbers in one value must all be in the other.
+    """
+
+    kind: Literal["text"] = "text"
+    graded = True
+    weight: float = Field(1, ge=0)
+    metric: Annotated[SerializeAsAny[Metric], BeforeValidator(read_metric)]
+    threshold: Similarity | None = None
+    max_distance: float | None = Field(None, ge=0, le=1000)
+    relative_to: Side | None = None
+    normalize: Normalize = Field(default_factory=Normalizer)
+    numbers: Literal["ignore", "agree"] | None = "ignore"
+
+    def __init__(self, /, left: Any = None, right: Any = None, *, metric: Any = None, **options: Any) -> None:
+        if metric is None:
+            metric = "any_order" if options.get("max_distance") is None else "levenshtein"
+        super().__init__(left, right, metric=metric, **options)
+
+    @model_validator(mode="after")
+    def _check_limits(self) -> Self:
+        problems = []
+        if self.max_distance is None:
+            if self.relative_to:
+                problems.append("relative_to needs max_distance, the share of that side's length")
+        elif not self.metric.has_distance:
+            counting = ", ".join(name for name, metric in METRICS.items() if metric.has_distance)
+            problems.append(
+                f"max_distance does not fit {self.metric.name}, which counts no edits: "
+                f"give threshold, or use one of {counting}"
+            )
+        elif not self.relative_to and self.max_distance % 1:
+            problems.append(
+                'max_distance counts edits; for a share of the length add relative_to="left" or "right"'
+            )
+        if problems:
+            raise ConfigError(*problems)
+        return self
+
+    @property
+    def input_limits(self) -> tuple[InputLimit, ...]:
+        problem = (
+            f"a value of more than {MAX_CHARACTERS:,} characters, the most that can be compared: "
+            "shorten it with substring(), or filter such rows out"
+        )
+        return (InputLimit(self.inputs[0], MAX_CHARACTERS, problem),)
+
+    @property
+    def weighed_terms(self) -> tuple[Cutter, ...]:
+        return self.metric.weighed_terms
+
+    @property
+    def footprint(self) -> float:
+        return self.metric.footprint
+
+    def prepare(self, columns: Sequence[Texts], rarity: Rarity | None) -> Values:
+        (texts,) = columns
+        numbers = _extract_numbers(texts) if self.numbers == "agree" else None
+        return Values(texts.lengths > 0, TextData(texts, self.metric.prepare(texts, rarity), numbers))
+
+    def compare(
+        self, left: TextData, right: TextData, i: np.ndarray, j: np.ndarray, cutoff: np.ndarray
+    ) -> Outcome:
+        return self._judge(left, right, i, j, np.maximum(cutoff, self.threshold or 0))
+
+    def measure(self, left: TextData, right: TextData, i: np.ndarray, j: np.ndarray) -> Outcome:
+        return self._judge(left, right, i, j, np.zeros(len(i)))
+
+    def _judge(
+        self, left: TextData, right: TextData, i: np.ndarray, j: np.ndarray, cutoff: np.ndarray
+    ) -> Outcome:
+        similarity, distance = self.metric.score(left.prepared, right.prepared, i, j, cutoff)
+        similarity = round_scores(similarity)
+        holds = similarity >= (self.threshold or 0)
+        if self.max_distance is not None and distance is not None:
+            sizes = {"left": left.texts.lengths[i], "right": right.texts.lengths[j], None: 1}
+            holds &= round_scores(distance / sizes[self.relative_to]) <= round(self.max_distance, 12)
+        if left.numbers and right.numbers:
+            fewer = np.minimum(left.numbers.sizes[i], right.numbers.sizes[j])
+            holds &= left.numbers.shared(right.numbers, i, j) == fewer
+        return Outcome(holds, similarity, distance)
+
+    @property
+    def required(self) -> bool:
+        return super().required or (self.assumed is not None and self.assumed < (self.threshold or 0))
+
+    @property
+    def fan_out(self) -> float | None:
+        few = self.most_edits <= segments.MAX_DISTANCE
+        return segments.count_segment_codes(int(self.most_edits)) if few else None
+
+    def make_codes(self, values: Values, side: Side) -> Codes:
+        return segments.code_segments(values.data.texts, int(self.most_edits), left=side == "left")
+
+    def make_probes(self, left: TextData, right: TextData) -> Sequence[Probe]:
+        return self.metric.make_probes(left.prepared, right.prepared)
+
+    @property
+    def bound_decides(self) -> bool:
+        return self.max_distance is None and self.numbers != "agree"
+
+    @property
+    def lowest_similarity(self) -> float:
+        """Edits within a share r of either length leave a similarity of at least 1 - r."""
+        by_share = 1 - self.max_distance if self.relative_to and self.max_distance is not None else 0
+        return max(self.threshold or 0, by_share)
+
+    @property
+    def most_edits(self) -> float:
+        return np.inf if self.relative_to or self.max_distance is None else self.max_distance
+
+    def apply_default_limit(self) -> Self:
+        default = self.metric.default_threshold
+        return self.replace(threshold=default) if default and not self.limits else self
+
+    def loosen(self, **changes: Any) -> Self:
+        return self.replace(**dict.fromkeys(self.limits), **changes)
+
+    @property
+    def method(self) -> str:
+        return self.metric.name
+
+    def explain_failure(self, left: TextData, right: TextData) -> str:
+        holds, score, _ = self.measure(left._replace(numbers=None), right, *ONE_PAIR)
+        if holds[0]:
+            return "the numbers in the values disagree"
+        if score[0] < (self.threshold or 0):
+            return f"its similarity {score[0]:.6g} is below threshold={self.threshold:g}"
+        return f"it takes more edits than max_distance={self.max_distance:g} allows"
+
+
+def _extract_numbers(texts: Texts) -> Bags:
+    """Each string's distinct numbers, with a sign or a lone last letter: -5, 3a, but the 40 of 40mg."""
+    found = WORDS.count(
+        Texts([" ".join(map("".join, _NUMBER.findall(text.lower()))) for text in texts.strings.tolist()])
+    )
+    return Bags(found, np.ones_like(found.counts))

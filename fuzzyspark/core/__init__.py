@@ -1,1 +1,0 @@
-"""Matching inside one tile, with no knowledge of Spark."""

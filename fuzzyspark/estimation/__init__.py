@@ -1,0 +1,1 @@
+"""`estimate`: a join's size and cost, from a sample."""

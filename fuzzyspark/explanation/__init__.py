@@ -1,0 +1,1 @@
+"""`explain_pair`: why two rows do or do not match."""

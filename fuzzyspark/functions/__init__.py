@@ -1,0 +1,1 @@
+"""Column and SQL functions."""

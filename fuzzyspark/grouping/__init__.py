@@ -1,0 +1,1 @@
+"""`fuzzy_group`: from matching keys to groups of rows."""

@@ -1,0 +1,75 @@
+"""`fuzzy_group`."""
+
+from typing import Any
+
+from pyspark.sql import DataFrame
+
+from fuzzyspark.errors import ConfigError
+from fuzzyspark.grouping.assignment import assign_groups
+from fuzzyspark.options.group import GroupOptions
+from fuzzyspark.scoring.plan import Plan
+from fuzzyspark.spark.binding import On
+from fuzzyspark.spark.frames import KeyedFrame
+from fuzzyspark.spark.schema import check_frame, list_order_problems, list_table_problems
+
+
+def fuzzy_group(
+    df: DataFrame,
+    on: On,
+    *,
+    threshold: float | None = None,
+    linkage: str = "center",
+    **options: Any,
+) -> DataFrame:
+    """Every row once, with its group of near-duplicates and the values of that group's canonical row.
+
+    The canonical row has the most frequent value, unless `prefer` says otherwise. Groups and their ids are
+    the same on every run and partitioning. The call itself does the matching.
+
+    Args:
+        df: the table. No id column is needed.
+        on: a column name, a condition such as `Text("name")`, or a list of them, as for `fuzzy_join`.
+        threshold: the lowest overall similarity, with the same default as in `fuzzy_join`.
+        linkage: with "center", every row matches its canonical row. With "connected", any chain of matches
+            makes a group.
+        prefer: columns that choose the canonical row, such as `{"updated": "desc"}`.
+        block: lossy blocking keys. Only pairs that share one are compared.
+        similarity_col: the name of the similarity column.
+
+    Returns:
+        The table's columns, `group_id`, `is_canonical`, `canonical_<name>` for each condition, and
+        `similarity` to the canonical row. With "connected", also `group_size` and `weakest_link`.
+
+    Raises:
+        FuzzySparkError: listing every mistake in the arguments, or naming input that cannot be matched.
+    """
+    return group(df, GroupOptions(on=on, threshold=threshold, linkage=linkage, **options))
+
+
+def group(df: DataFrame, options: GroupOptions) -> DataFrame:
+    """`fuzzy_group`, with its options validated already."""
+    check_frame(df, "df")
+    plan, shown = Plan.of(options), options.shown
+    added = ["group_id", "is_canonical", *(name for name, _ in shown), options.similarity_col]
+    added += ["group_size", "weakest_link"] if options.linkage == "connected" else []
+    problems = list_table_problems(plan, df.schema, options.list_columns("left"))
+    problems += list_order_problems(df.schema, options.prefer)
+    taken = {name.lower() for name in df.columns}
+    for name in added:
+        if name.lower() in taken:
+            problems.append(
+                f"the result adds a column {name!r}, and that name is taken: {_advise(name, options)}"
+            )
+        taken.add(name.lower())
+    if problems:
+        raise ConfigError(*problems)
+    source = KeyedFrame.of(df, "left", plan)
+    return assign_groups(source, plan, options, [column for _, column in shown]).toDF(*df.columns, *added)
+
+
+def _advise(name: str, options: GroupOptions) -> str:
+    if name == options.similarity_col:
+        return "give similarity_col= another name"
+    if name.startswith("canonical_"):
+        return "give the condition another name="
+    return "rename that column of the table first"

@@ -1,0 +1,91 @@
+"""A table's rows in the order in which they may become canonical, and the matches among its values."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import accumulate
+
+import numpy as np
+import pyarrow as pa
+from pyspark.sql import DataFrame, Window
+from pyspark.sql import functions as F
+
+from fuzzyspark.conditions.base import SIDES
+from fuzzyspark.options.preferences import Preference
+from fuzzyspark.scoring.plan import Plan
+from fuzzyspark.search.matcher import Matcher
+from fuzzyspark.spark.blocks import route_keys
+from fuzzyspark.spark.encoding import pack_key
+from fuzzyspark.spark.frames import KeyedFrame, freeze
+from fuzzyspark.spark.stage import MatchStage
+from fuzzyspark.spark.survey import hash_exact_fields, run_survey
+from fuzzyspark.spark.tiles import TileTask
+
+_NODE = "node"
+_PLACE_BITS = 33
+"""`monotonically_increasing_id` has a row's place in its partition in so many bits, below the partition."""
+
+
+def order_rows(source: KeyedFrame, plan: Plan, prefer: tuple[Preference, ...]) -> tuple[DataFrame, int]:
+    """The rows, read once, and their number.
+
+    Adds `key`, `copies` (the rows with that key), `row` (1, 2, ...) and `node` (the key's first `row`).
+    Keys go by their most preferred row, then by frequency, then by how few values they lack.
+    """
+    compared = [each for part in plan.conditions if part.describes_row for each in part.inputs]
+    value = [source.fields[each] for each in compared]
+    rows = source.frame.withColumn("key", source.key)
+    if value and len(set(compared)) < len(plan.inputs):
+        rows = rows.withColumn("frequency", F.count("*").over(Window.partitionBy(pack_key(value))))
+    same = Window.partitionBy("key").orderBy(*source.order_by_preference(prefer), *source.order_by_content())
+    whole = same.rowsBetween(Window.unboundedPreceding, Window.unboundedFollowing)
+    best = {f"best_{n}": F.first(source.column(each.column)).over(whole) for n, each in enumerate(prefer)}
+    rows = rows.withColumns({"copy": F.row_number().over(same), "copies": F.count("*").over(whole), **best})
+    order = [
+        *(getattr(F, f"{each.direction}_nulls_last")(name) for name, each in zip(best, prefer, strict=True)),
+        F.desc("frequency" if "frequency" in rows.columns else "copies"),
+        sum(((F.length(field) == 0).cast("int") for field in source.fields.values()), F.lit(0)),
+    ]
+    rows = rows.orderBy(*order, "key", "copy").withColumn("id", F.monotonically_increasing_id())
+    rows = freeze(rows.select(*source.aliases, "key", "copy", "copies", "id"))
+
+    partition = F.shiftright("id", _PLACE_BITS).cast("int")
+    sizes = {each[0]: each[1] for each in rows.groupBy(partition).count().collect()}
+    before = list(accumulate((sizes.get(n, 0) for n in range(max(sizes, default=0) + 1)), initial=0))
+    row = F.lit(before)[partition] + F.col("id") % (1 << _PLACE_BITS) + 1
+    return rows.withColumns({"row": row, "node": row - F.col("copy") + 1}), before[-1]
+
+
+def plan_self_match(plan: Plan, source: KeyedFrame, values: DataFrame) -> MatchStage:
+    """The distinct values against themselves. A key carries 2 * node + (1 if it repeats)."""
+    place = F.expr("CAST(CAST(2 * node + int(copies > 1) AS STRING) AS BINARY)")
+    left = replace(source, frame=values, fields={**source.fields, _NODE: place})
+    found = run_survey(plan, [left])
+    both = replace(
+        found, rows=dict.fromkeys(SIDES, found.rows["left"]), sizes=dict.fromkeys(SIDES, found.sizes["left"])
+    )
+    return MatchStage(replace(plan, carried=(_NODE,)), left, replace(left, side="right"), both).weigh()
+
+
+def find_edges(stage: MatchStage) -> DataFrame:
+    """The matches, each from the later node `a` to the earlier `b`."""
+    plan, tiling = stage.plan, stage.tiling
+    left = stage.left
+    values = left.frame.select(left.key.alias("key"), hash_exact_fields(plan, left).alias("bucket"))
+    ours, theirs = (route_keys(values, plan, side, tiling) for side in SIDES)
+    return _EdgeTask(plan, tiling).run(ours.union(theirs))
+
+
+@dataclass(frozen=True)
+class _EdgeTask(TileTask):
+    """Compares each pair once, with the earlier value on the right, where a join has its reference."""
+
+    @cached_property
+    def columns(self) -> dict[str, str]:
+        return {"a": "long", "b": "long", "similarity": "double"}
+
+    def _match_tile(self, matcher: Matcher, label: int) -> Iterator[pa.RecordBatch]:
+        ours, theirs = (each.fields[_NODE].strings.astype(np.int64) for each in (matcher.left, matcher.right))
+        a, b, reach = ours // 2, theirs // 2, ours // 2 + ours % 2
+        for found in matcher.search([lambda i, j: b[j] < reach[i], *self.admit(matcher, label)]):
+            yield pa.record_batch([a[found.i], b[found.j], found.similarity], list(self.columns))

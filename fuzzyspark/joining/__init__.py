@@ -1,0 +1,1 @@
+"""`fuzzy_join`: from matching keys back to rows."""

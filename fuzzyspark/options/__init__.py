@@ -1,0 +1,1 @@
+"""The arguments of a join and of a grouping, validated once for Python and for the config."""

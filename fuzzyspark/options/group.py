@@ -1,0 +1,41 @@
+"""The options of a grouping: one definition for Python's arguments and the config's `[group]` table."""
+
+from typing import Literal, Self
+
+from pydantic import Field, model_validator
+
+from fuzzyspark.conditions.base import Side
+from fuzzyspark.errors import ConfigError
+from fuzzyspark.options.join import MatchOptions
+from fuzzyspark.options.preferences import Preferences
+
+
+class GroupOptions(MatchOptions):
+    """Which rows match, and how matches become groups."""
+
+    linkage: Literal["center", "connected"] = "center"
+    prefer: Preferences = ()
+    similarity_col: str = Field("similarity", min_length=1)
+
+    @model_validator(mode="after")
+    def _check_one_table(self) -> Self:
+        problems = [
+            f"grouping compares a column with itself, so name one, not {each.left!r} and {each.right!r}"
+            for each in (*self.on, *self.block)
+            if each.left != each.right
+        ]
+        if problems:
+            raise ConfigError(*problems)
+        return self
+
+    def list_columns(self, side: Side) -> list[str]:
+        return super().list_columns(side) + [each.column for each in self.prefer]
+
+    @property
+    def shown(self) -> list[tuple[str, str]]:
+        """The name of each column of the canonical row's values, and the column that it shows."""
+        named: list[tuple[str, str]] = []
+        for each in self.on:
+            columns = each.columns("left")
+            named += zip(columns if len(columns) > 1 else [each.name], columns, strict=True)
+        return [(f"canonical_{name}", column) for name, column in dict.fromkeys(named)]

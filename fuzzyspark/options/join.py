@@ -1,0 +1,138 @@
+"""The options of a join: one definition for Python's arguments and the config's `[join]` table."""
+
+from collections.abc import Iterator
+from numbers import Integral
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, ValidationInfo, field_validator, model_validator
+
+from fuzzyspark.conditions.base import Condition, Side, Similarity
+from fuzzyspark.conditions.registry import BlockKeys, Conditions
+from fuzzyspark.errors import ConfigError, describe_unknown
+from fuzzyspark.model import Model
+from fuzzyspark.options.labels import Label, read_labels
+from fuzzyspark.options.preferences import Preferences
+
+DEFAULT_THRESHOLD = 0.8
+UNMATCHED = "unmatched"
+_HOWS = {
+    **{how: how for how in ("inner", "left", "right", "full", "semi", "anti")},
+    **{"leftouter": "left", "rightouter": "right", "fullouter": "full", "outer": "full"},
+    **{"leftsemi": "semi", "leftanti": "anti"},
+}
+
+
+def _read_how(value: object) -> str:
+    spelling = str(value).lower().replace("_", "")
+    if spelling not in _HOWS:
+        raise ValueError(describe_unknown("join type", value, dict.fromkeys(_HOWS.values())))
+    return _HOWS[spelling]
+
+
+def _read_keep(value: object) -> object:
+    if value in ("all", "best", "one_to_one"):
+        return value
+    if isinstance(value, Integral) and not isinstance(value, bool) and int(value) > 0:
+        return int(value)
+    raise ValueError(f'must be "all", "best", "one_to_one" or a number of matches from 1 up, not {value!r}')
+
+
+class MatchOptions(Model):
+    """Which pairs of rows match."""
+
+    on: Conditions
+    threshold: Similarity | None = None
+    block: BlockKeys = ()
+
+    @property
+    def given_threshold(self) -> float | None:
+        return self.threshold
+
+    def list_columns(self, side: Side) -> list[str]:
+        """The columns of one table that the options name."""
+        return [name for each in (*self.on, *self.block) for name in each.columns(side)]
+
+    @property
+    def conditions(self) -> tuple[Condition, ...]:
+        """`on`, with a metric's own default limit where the user has set no limit that applies."""
+        if self.given_threshold is not None:
+            return self.on
+        return tuple(each.apply_default_limit() for each in self.on)
+
+    @property
+    def lowest_similarity(self) -> float | None:
+        """The limit on a pair's overall similarity, if there is one."""
+        if self.given_threshold is not None:
+            return self.given_threshold
+        limited = all(each.limits for each in self.conditions if each.graded)
+        return None if limited else DEFAULT_THRESHOLD
+
+
+class JoinOptions(MatchOptions):
+    """Which pairs match, which of them are kept, and how they are shown."""
+
+    how: Annotated[Literal["inner", "left", "right", "full", "semi", "anti"], BeforeValidator(_read_how)] = (
+        "inner"
+    )
+    keep: Annotated[Literal["all", "best", "one_to_one"] | int, BeforeValidator(_read_keep)] = "all"
+    keep_per: str | None = None
+    prefer: Preferences = ()
+    ties: Literal["first", "all"] = "first"
+    bands: dict[str, Similarity] | None = Field(None, min_length=1)
+    concat: str | None = None
+    details: bool = False
+    similarity_col: str = Field("similarity", min_length=1)
+    suffix: str = Field("_right", min_length=1)
+    max_matches: int | None = Field(None, ge=0)
+    overrides: tuple[Label, ...] = Field((), repr=False, exclude=True)  # they hold row values
+
+    @field_validator("overrides", mode="plain")
+    @classmethod
+    def _read_overrides(cls, source: Any, info: ValidationInfo) -> tuple[Label, ...]:
+        return read_labels(source, info.data["on"]) if "on" in info.data else ()
+
+    @model_validator(mode="after")
+    def _check_options(self) -> Self:
+        if problems := list(self._list_conflicts()):
+            raise ConfigError(*problems)
+        return self
+
+    def _list_conflicts(self) -> Iterator[str]:
+        if self.top and self.how == "right":
+            yield (
+                f'keep={self.keep!r} picks for each left row, which how="right" does not keep: '
+                'swap the tables and use how="left"'
+            )
+        if not self.top:
+            for option, used in (("keep_per", self.keep_per is not None), ("ties", self.ties == "all")):
+                if used:
+                    yield f'{option} needs keep="best" or a number of matches'
+        if self.prefer and self.keep == "all" and self.concat is None:
+            yield 'prefer orders tied matches, so it needs concat or a keep other than "all"'
+        if self.concat is not None and self.how not in ("inner", "left"):
+            yield 'concat gives one row for each left row, so it needs how="inner" or "left"'
+        if self.concat is not None and self.keep == "one_to_one":
+            yield 'concat joins several matches, and keep="one_to_one" leaves only one'
+        if self.details and self.how in ("semi", "anti"):
+            yield f"details describes a pair, and how={self.how!r} returns only left rows"
+        if self.bands:
+            lowest = min(self.bands.values())
+            if UNMATCHED in self.bands:
+                yield f"bands: {UNMATCHED!r} is the verdict of rows with no partner; name this band otherwise"
+            if len(set(self.bands.values())) < len(self.bands):
+                yield "bands: two bands have the same limit"
+            if self.threshold is not None and self.threshold < lowest:
+                yield f"threshold is below the lowest band ({lowest:g}): remove it, or add a lower band"
+
+    @property
+    def given_threshold(self) -> float | None:
+        return min(self.bands.values()) if self.threshold is None and self.bands else self.threshold
+
+    def list_columns(self, side: Side) -> list[str]:
+        others = [*(each.column for each in self.prefer), *filter(None, [self.keep_per])]
+        return super().list_columns(side) + others * (side == "right")
+
+    @property
+    def top(self) -> int | None:
+        """How many right rows each left row keeps, where `keep` is "best" or a number."""
+        return 1 if self.keep == "best" else self.keep if isinstance(self.keep, int) else None

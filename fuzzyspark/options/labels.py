@@ -1,0 +1,179 @@
+"""Pairs that a person has decided on: labels for `tune`, and a join's `overrides`.
+
+A pair is known by its compared values, one for each column of each condition.
+"""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from datetime import datetime
+from decimal import Decimal
+from os import PathLike
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from fuzzyspark.conditions.base import SIDES, ColumnPair, Condition, Side
+from fuzzyspark.errors import ConfigError
+from fuzzyspark.options.label_files import read_grids
+from fuzzyspark.text.spellings import write_micros
+
+DECISION = "match"
+_DECISION_HEADINGS = (DECISION, "is match", "decision", "label")
+_DECISIONS = {
+    **dict.fromkeys(("yes", "y", "true", "1", "1.0", "accept", "accepted", "match"), True),
+    **dict.fromkeys(("no", "n", "false", "0", "0.0", "reject", "rejected", "no match"), False),
+    **dict.fromkeys(("", "?", "unsure")),
+}
+_NUMBER = re.compile(r"[-+]?\d*\.?\d+([eE][-+]?\d{1,3})?")
+_DATE = re.compile(r"\d{4}-\d\d-\d\d")
+_MOST_LABELS = 1_000_000
+
+Identity = tuple[str, ...]
+Grid = tuple[Iterable[Any], Iterable[tuple[int, Sequence[Any]]]]  # column names, and numbered records
+
+
+class Label(NamedTuple):
+    left: Identity
+    right: Identity
+    match: bool
+
+
+def list_compared(conditions: Iterable[Condition]) -> list[ColumnPair]:
+    return [each for condition in conditions for each in condition.inputs]
+
+
+def find_text_column(conditions: Iterable[Condition]) -> tuple[int, ColumnPair]:
+    """The first compared column that holds text, by which pairs are looked up, and its place."""
+    for at, each in enumerate(list_compared(conditions)):
+        if each.encoding == "text":
+            return at, each
+    raise ConfigError("decided pairs are looked up by their text, and no condition compares text")
+
+
+def name_heading(side: Side, column: str) -> str:
+    return f"{side}: {column}"
+
+
+def spell(value: Any, encoding: str) -> str:
+    """One spelling of a value, whether it comes from a key, a sheet or Python. Text stays as it is."""
+    if value is None or pd.isna(value) is True:
+        return ""
+    text = str(value).lower() if isinstance(value, bool) else str(value)
+    if encoding in ("number", "degrees") and _NUMBER.fullmatch(text):
+        whole, _, fraction = f"{Decimal(text) or 0:f}".partition(".")
+        return f"{whole}.{fraction.rstrip('0')}".removesuffix(".")
+    if encoding == "time" and _DATE.match(text):
+        with suppress(ValueError):
+            return write_micros(datetime.fromisoformat(text))
+    return text
+
+
+def arrange_by_column(values: Any, inputs: Sequence[ColumnPair], side: Side) -> list[Any]:
+    """A value for each input, from a lone value, a sequence in the order of the columns, or a dict."""
+    names = list(dict.fromkeys(getattr(each, side) for each in inputs))
+    if hasattr(values, "asDict"):
+        values = values.asDict()
+    if not isinstance(values, Mapping):
+        listed = values if isinstance(values, list | tuple) else [values]
+        values = dict(zip(names, listed, strict=True)) if len(listed) == len(names) else {}
+    if not all(name in values for name in names):
+        raise ConfigError(f"the {side} side of a pair needs one value for each of: {', '.join(names)}")
+    return [values[getattr(each, side)] for each in inputs]
+
+
+def read_labels(source: Any, conditions: Sequence[Condition]) -> tuple[Label, ...]:
+    """From a marked sheet, a data frame, a (left, right, match) tuple or a list of these. Later ones win."""
+    inputs = list_compared(conditions)
+    sources = [] if source is None else source if isinstance(source, list | tuple) else [source]
+    labels = {label[:2]: label for each in sources for label in _read(each, inputs)}
+    if labels:
+        find_text_column(conditions)
+    return tuple(labels.values())
+
+
+def _read(source: Any, inputs: list[ColumnPair]) -> Iterable[Label]:
+    if isinstance(source, Label) and len(source.left) == len(inputs):
+        return [source]
+    if isinstance(source, str | PathLike):
+        wanted = [name for side in SIDES for each in inputs for name in _list_headings(each, side, inputs)]
+        wanted += [name_heading(side, getattr(each, side)) for side in SIDES for each in inputs]
+        return _read_marks(read_grids(source, [*wanted, *_DECISION_HEADINGS]), inputs, str(source))
+    if hasattr(source, "sparkSession"):
+        # Collected as they are, timestamps would come in the driver's zone, with nothing to show it.
+        plain = source.toDF(*(f"c{n}" for n in range(len(source.columns))))
+        cells = (f"unix_micros({name})" if kind == "timestamp" else name for name, kind in plain.dtypes)
+        rows = plain.selectExpr(*cells).take(_MOST_LABELS + 1)
+        if len(rows) > _MOST_LABELS:
+            raise ConfigError(f"there are more than {_MOST_LABELS:,} decided pairs: take a sample of them")
+        return _read_marks([(source.columns, enumerate(rows, 2))], inputs, "the data frame")
+    if isinstance(source, pd.DataFrame):
+        grid = source.columns, enumerate(source.itertuples(index=False), 2)
+        return _read_marks([grid], inputs, "the data frame")
+    if isinstance(source, list | tuple) and len(source) == 3:
+        left, right = (
+            _identify(arrange_by_column(values, inputs, side), inputs)
+            for side, values in zip(SIDES, source, strict=False)
+        )
+        match = _read_decision(source[2], "a listed pair")
+        return [] if match is None else [Label(left, right, match)]
+    raise ConfigError(
+        "expected a marked sheet's path, a data frame, or a list of (left, right, True or False)"
+    )
+
+
+def _identify(values: Iterable[Any], inputs: list[ColumnPair]) -> Identity:
+    return tuple(spell(value, each.encoding) for value, each in zip(values, inputs, strict=True))
+
+
+def _read_decision(cell: Any, place: str) -> bool | None:
+    word = _fold(cell)
+    if word not in _DECISIONS:
+        raise ConfigError(f"{place}: {DECISION} must be yes, no or empty")
+    return _DECISIONS[word]
+
+
+def _fold(cell: Any) -> str:
+    return re.sub(r"[\s_:]+", " ", spell(cell, "text").casefold()).strip()
+
+
+def _read_marks(grids: Iterable[Grid], inputs: list[ColumnPair], name: str) -> Iterable[Label]:
+    """A table that has no other columns than the pair's is a list of matches."""
+    labels: dict[tuple[Identity, ...], Label] = {}
+    found = False
+    for header, records in grids:
+        names = [_fold(cell) for cell in header]
+        sides = [
+            [_find_column(names, _list_headings(each, side, inputs)) for each in inputs] for side in SIDES
+        ]
+        used = {*sides[0], *sides[1]}
+        others = [at for at, name in enumerate(names) if name and at not in used]
+        decision = next((at for at in others if names[at] in _DECISION_HEADINGS), None)
+        if -1 in used or (decision is None and others):
+            continue
+        found = True
+        for line, cells in records:
+            place = f"{name}, row {line}"
+            left, right = (_identify((cells[at] for at in side), inputs) for side in sides)
+            match = True if decision is None else _read_decision(cells[decision], place)
+            if match is None or not any((*left, *right)):
+                continue
+            if labels.setdefault((left, right), Label(left, right, match)).match != match:
+                raise ConfigError(f"{place}: this pair has the opposite mark further up; remove one of them")
+    if not found:
+        wanted = dict.fromkeys(name_heading(side, getattr(each, side)) for side in SIDES for each in inputs)
+        raise ConfigError(f"{name} needs the columns {', '.join(map(repr, [*wanted, DECISION]))}")
+    return labels.values()
+
+
+def _list_headings(column: ColumnPair, side: Side, inputs: list[ColumnPair]) -> list[str]:
+    """A column may also be named as in a join's result."""
+    name = _fold(getattr(column, side))
+    spellings = [f"{side} {name}", f"{name} {side}"]
+    if side == "left" or name not in {_fold(each.left) for each in inputs}:
+        spellings.append(name)
+    return [*spellings, side] if len({getattr(each, side) for each in inputs}) == 1 else spellings
+
+
+def _find_column(names: list[str], spellings: list[str]) -> int:
+    return next((names.index(each) for each in spellings if each in names), -1)

@@ -1,0 +1,1 @@
+"""What estimates, tuning and explanations share."""

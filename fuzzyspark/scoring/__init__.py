@@ -1,0 +1,1 @@
+"""What decides whether two keys match, and how matches rank. No Spark."""

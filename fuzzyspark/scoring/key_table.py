@@ -1,0 +1,97 @@
+"""One side's keys inside a tile, prepared for each condition when first needed."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any, TypeAlias
+
+import numpy as np
+import pyarrow as pa
+
+from fuzzyspark.conditions.base import Side, Values
+from fuzzyspark.scoring.keys import decode_strings, split_fields
+from fuzzyspark.scoring.plan import PER, Plan
+from fuzzyspark.text.codes import Codes, RowCodes
+from fuzzyspark.text.rarity import Rarity
+from fuzzyspark.text.strings import Texts
+
+Keys: TypeAlias = pa.Array | Sequence[Sequence[str] | np.ndarray]
+"""Binary keys, or a column of strings for each of their fields, as `Encoding` describes them."""
+
+
+class KeyTable:
+    """Distinct keys. On the right side, a lower row wins a tie."""
+
+    def __init__(self, plan: Plan, side: Side, keys: Keys) -> None:
+        self.plan, self.side = plan, side
+        self._cleaned: dict[int, list[Texts]] = {}
+        self._values: dict[int, Values] = {}
+        self._codes: dict[tuple[int, ...], RowCodes] = {}
+        self.keys: Any = None
+        """The binary keys without any stored values, if the table was made of such."""
+        names = plan.name_fields(side)
+        if isinstance(keys, pa.Array):
+            stored = plan.stored if side == "right" else ()
+            *texts, self.keys = split_fields(keys.cast(pa.large_binary()), len(stored) + 1)
+            self._cleaned = {n: [Texts(decode_strings(each))] for n, each in zip(stored, texts, strict=True)}
+            keys = list(map(decode_strings, split_fields(self.keys, len(names))))
+        self.fields = dict(zip(names, map(Texts, keys), strict=True))
+
+    def __len__(self) -> int:
+        return len(self.fields[self.plan.inputs[0]])
+
+    def clean(self, n: int) -> list[Texts]:
+        if n not in self._cleaned:
+            condition = self.plan.conditions[n]
+            self._cleaned[n] = [condition.clean(self.fields[each]) for each in condition.inputs]
+        return self._cleaned[n]
+
+    def prepare(self, n: int) -> Values:
+        if n not in self._values:
+            rarity = (self.plan.rarities or {}).get(n)
+            self._values[n] = self.plan.conditions[n].prepare(self.clean(n), rarity)
+        return self._values[n]
+
+    def make_codes(self, conditions: tuple[int, ...]) -> RowCodes:
+        """The blocks that these conditions and the lossy keys make between them."""
+        if conditions not in self._codes:
+            if conditions:
+                *others, n = conditions
+                own = self.plan.conditions[n].make_codes(self.prepare(n), self.side)
+                codes = self.make_codes(tuple(others)).codes.product(own)
+            elif self.plan.block:
+                codes = Codes.union([key.make_codes(self.fields[key.inputs[0]]) for key in self.plan.block])
+            else:
+                codes = Codes.same(np.arange(len(self)))
+            self._codes[conditions] = codes.by_row(len(self))
+        return self._codes[conditions]
+
+    @cached_property
+    def patterns(self) -> dict[frozenset[int], np.ndarray]:
+        """The rows that can match, grouped by the conditions for which they have a value."""
+        present = np.stack([self.prepare(n).present for n in range(len(self.plan.conditions))])
+        required = np.array([each.required for each in self.plan.conditions])
+        rows = np.flatnonzero(present[required].all(axis=0))
+        groups = [rows] if len(rows) else []
+        for has in present[~required]:
+            groups = [part for rows in groups for part in (rows[has[rows]], rows[~has[rows]]) if len(part)]
+        return {frozenset(np.flatnonzero(present[:, rows[0]]).tolist()): rows for rows in groups}
+
+    @cached_property
+    def groups(self) -> np.ndarray:
+        """A number for each row's value of `keep_per`."""
+        numbers: dict[str, int] = {}
+        if PER not in self.fields:
+            return np.zeros(len(self), np.int64)
+        return np.array(
+            [numbers.setdefault(each, len(numbers)) for each in self.fields[PER].strings], np.int64
+        )
+
+    def count_rarities(self) -> dict[int, Rarity]:
+        """The rarity weights, if this table has all the right keys."""
+        found = {}
+        for n, condition in self.plan.weighed.items():
+            distinct = dict(
+                zip(self.fields[condition.inputs[0]].strings, self.clean(n)[0].strings, strict=True)
+            )
+            found[n] = Rarity.of(Texts(list(distinct.values())), condition.weighed_terms)
+        return found

@@ -1,0 +1,138 @@
+"""The options that matching needs, with every default resolved."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+
+from fuzzyspark.conditions.base import ColumnPair, Condition, Side
+from fuzzyspark.conditions.block_keys import BlockKey
+from fuzzyspark.options.join import JoinOptions, MatchOptions
+from fuzzyspark.options.labels import Identity, Label, list_compared, spell
+from fuzzyspark.text.rarity import Rarity
+
+PER = "keep_per"
+"""The name of the field of a right key that holds the `keep_per` column."""
+
+
+@dataclass(frozen=True)
+class Top:
+    """Which of a left key's matches a tile reports."""
+
+    k: int
+    rival: bool = True
+    """Whether the runner-up is needed too, for `confidence`."""
+    all_ties: bool = False
+    """Whether ties are settled later, or not at all."""
+    per: str | None = None
+    """A right column: the best are taken for each of its values."""
+
+    @property
+    def places(self) -> int:
+        return max(self.k, 2) if self.rival else self.k
+
+
+@dataclass(frozen=True)
+class Plan:
+    conditions: tuple[Condition, ...]
+    threshold: float = 0
+    block: tuple[BlockKey, ...] = ()
+    by_distance: bool = False
+    """Whether fewer edits, not a higher similarity, make a match better."""
+    top: Top | None = None
+    rarities: Mapping[int, Rarity] | None = None
+    """For each of `weighed`. None if the right table that is matched has all the right keys to count."""
+    overrides: tuple[Label, ...] = field(default=(), repr=False)
+    families: tuple[str, ...] = ()
+    """For each of `inputs`, whether its columns hold "text", a "number" or a "time", once that is known."""
+
+    stored: tuple[int, ...] = ()
+    """The conditions whose normalised values an index sends in front of each right key."""
+    carried: tuple[str, ...] = ()
+    """Further fields at the end of every key, which matching does not look at."""
+
+    @classmethod
+    def of(cls, options: MatchOptions) -> "Plan":
+        conditions, threshold = options.conditions, options.lowest_similarity
+        limits = [each.limits for each in conditions if each.graded]
+        by_distance = bool(limits) and threshold is None and not any("threshold" in each for each in limits)
+        plan = cls(conditions, threshold or 0, options.block, by_distance)
+        if isinstance(options, JoinOptions):
+            return replace(plan, top=_plan_top(options), overrides=options.overrides)
+        return plan
+
+    @cached_property
+    def inputs(self) -> tuple[ColumnPair, ...]:
+        """The columns that make up a key, each once."""
+        return tuple(dict.fromkeys(each for part in (*self.conditions, *self.block) for each in part.inputs))
+
+    def name_fields(self, side: Side) -> tuple[ColumnPair | str, ...]:
+        """The fields of one side's keys, in their order."""
+        per = [PER] if side == "right" and self.top and self.top.per is not None else []
+        return (*self.inputs, *per, *self.carried)
+
+    @cached_property
+    def graded(self) -> dict[int, Condition]:
+        """The conditions that are not gates, by their position."""
+        return {n: each for n, each in enumerate(self.conditions) if each.graded}
+
+    @cached_property
+    def weighed(self) -> dict[int, Condition]:
+        """The conditions that need rarity weights."""
+        return {n: each for n, each in enumerate(self.conditions) if each.weighed_terms}
+
+    @cached_property
+    def counted(self) -> tuple[int, ...]:
+        """The conditions that report their edits."""
+        return tuple(n for n, each in self.graded.items() if "max_distance" in each.limits)
+
+    @cached_property
+    def required(self) -> frozenset[int]:
+        return frozenset(n for n, each in enumerate(self.conditions) if each.required)
+
+    @property
+    def footprint(self) -> float:
+        return max(each.footprint for each in self.conditions)
+
+    @property
+    def lowest_merit(self) -> float:
+        return -np.inf if self.by_distance else float(self.threshold)
+
+    def bind(self, families: Sequence[str]) -> "Plan":
+        """The plan for columns of these families, with its overrides spelt as those columns' values are."""
+        plan = replace(self, families=tuple(families))
+        return replace(plan, overrides=plan.respell(self.overrides))
+
+    def identify(self, values: Iterable[str]) -> Identity:
+        """One spelling of a row's compared values. 1.10 is 1.1 in a column of numbers, but not in text."""
+        return tuple(map(spell, values, self._identity_encodings))
+
+    @cached_property
+    def encodings(self) -> dict[ColumnPair, str]:
+        """How each input is spelt, with "any" resolved by its columns' family."""
+        families = dict(zip(self.inputs, self.families, strict=False))
+        return {
+            each: families.get(each, "text") if each.encoding == "any" else each.encoding
+            for each in self.inputs
+        }
+
+    @cached_property
+    def _identity_encodings(self) -> list[str]:
+        return [self.encodings[each] for each in list_compared(self.conditions)]
+
+    def respell(self, labels: Iterable[Label]) -> tuple[Label, ...]:
+        marks = {(self.identify(each.left), self.identify(each.right)): each.match for each in labels}
+        return tuple(Label(*pair, match) for pair, match in marks.items())
+
+    @cached_property
+    def accepted(self) -> tuple[Label, ...]:
+        return tuple(each for each in self.overrides if each.match)
+
+
+def _plan_top(options: JoinOptions) -> Top | None:
+    if options.how in ("semi", "anti") and options.keep != "one_to_one":
+        return Top(1, rival=False)
+    if options.top is None:
+        return None
+    return Top(options.top, all_ties=options.ties == "all" or bool(options.prefer), per=options.keep_per)

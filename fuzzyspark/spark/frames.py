@@ -1,0 +1,137 @@
+"""One table of a join, and the ways to read and join it that keep the result exact."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from functools import reduce
+
+from pyspark.sql import Column, DataFrame
+from pyspark.sql import functions as F
+from pyspark.sql import types as T
+
+from fuzzyspark.conditions.base import ColumnPair, Side
+from fuzzyspark.errors import ConfigError
+from fuzzyspark.options.preferences import Preference
+from fuzzyspark.scoring.plan import PER, Plan
+from fuzzyspark.spark.encoding import encode_field, pack_key
+from fuzzyspark.spark.internals import reuses_shuffle
+from fuzzyspark.spark.parsing import parse_column
+from fuzzyspark.spark.schema import alias, alias_columns, find_type, is_text, locate_column, make_sortable
+
+
+@dataclass(frozen=True)
+class KeyedFrame:
+    """A table as the user gave it, under plain column names, and how to make its key."""
+
+    side: Side
+    frame: DataFrame
+    schema: T.StructType
+    fields: Mapping[ColumnPair | str, Column]
+    """By `Plan.name_fields`."""
+    stored: tuple[Column, ...] = ()
+    """From an index: the normalised values for `Plan.stored`."""
+    alone: Column | None = None
+    """From an index: true for the rows that are known to share their key with no other."""
+
+    @classmethod
+    def of(cls, frame: DataFrame, side: Side, plan: Plan, other: T.StructType | None = None) -> "KeyedFrame":
+        """`other` is the other side's schema. Runs a query for each text column of numbers or dates."""
+        table = cls(side, alias_columns(frame, side), frame.schema, {})
+        fields: dict[ColumnPair | str, Column] = {}
+        for pair in plan.inputs:
+            name, against = (pair.left, pair.right) if side == "left" else (pair.right, pair.left)
+            column, dtype = table.column(name), find_type(frame.schema, name, side)
+            if is_text(dtype) and pair.encoding not in ("text", "any"):
+                setting = pair.spellings[side == "right"]
+                column = parse_column(
+                    table.frame, column, f"the {side} column {name!r}", pair.encoding, setting
+                )
+            fields[pair] = encode_field(
+                column, dtype, find_type(other, against, side) if other else dtype, pair.encoding
+            )
+        if side == "right" and plan.top and plan.top.per is not None:
+            dtype = find_type(frame.schema, plan.top.per, side)
+            fields[PER] = encode_field(table.column(plan.top.per), dtype, dtype, "any")
+        return replace(table, fields=fields)
+
+    @property
+    def key_name(self) -> str:
+        return f"{self.side}_key"
+
+    @property
+    def key(self) -> Column:
+        return pack_key(list(self.fields.values()))
+
+    @property
+    def tile_key(self) -> Column:
+        """What a `KeyTable` takes: the key, behind any stored values."""
+        return pack_key([*self.stored, self.key])
+
+    @property
+    def aliases(self) -> list[str]:
+        return [alias(self.side, n) for n in range(len(self.schema))]
+
+    def column(self, name: str) -> Column:
+        return F.col(alias(self.side, locate_column(self.schema.names, name, self.side)))
+
+    def order_by_preference(self, prefer: tuple[Preference, ...]) -> list[Column]:
+        return [
+            self.column(each.column).desc_nulls_last()
+            if each.direction == "desc"
+            else self.column(each.column).asc_nulls_last()
+            for each in prefer
+        ]
+
+    def order_by_content(self) -> list[Column]:
+        """A fixed order in which only rows that are alike in every column tie."""
+        return [
+            make_sortable(F.col(name), field.dataType)
+            for name, field in zip(self.aliases, self.schema, strict=True)
+        ]
+
+    def pin(self) -> "KeyedFrame":
+        """The table, with a copy of its rows if Spark would not share the shuffle of `read_once`."""
+        if reuses_shuffle(self.read_once(2)):
+            return self
+        return replace(
+            self, frame=freeze(self.frame, f"the {self.side} table, which Spark would read twice,")
+        )
+
+    def read_once(self, partitions: int, **extra: Column) -> DataFrame:
+        """The rows with their key, behind one shuffle that every later use shares.
+
+        The keys and the join back both read these rows. Were the input run twice, a sample or a
+        `dropDuplicates` could give each of them other rows.
+        """
+        named = {self.key_name: self.key, **extra}
+        rows = self.frame.select(*self.aliases, *(column.alias(name) for name, column in named.items()))
+        return shuffle_once(rows, partitions, self.key_name)
+
+
+def shuffle_once(rows: DataFrame, partitions: int, key: str) -> DataFrame:
+    """The rows behind a shuffle that all their uses in one query share.
+
+    The filter is always true, but Spark cannot know it, so it prunes no column and pushes no filter past it,
+    and the shuffles stay identical.
+    """
+    always = f"spark_partition_id() >= 0 OR length(CAST(struct({', '.join(rows.columns)}) AS STRING)) < 0"
+    return rows.repartition(partitions, key).where(always)
+
+
+def freeze(frame: DataFrame, user: str = 'fuzzy_group or keep="one_to_one"') -> DataFrame:
+    """The rows, computed now and kept on the executors, so that every later query sees the same ones."""
+    try:
+        return frame.localCheckpoint()
+    except NotImplementedError:
+        raise ConfigError(
+            f"{user} needs DataFrame.localCheckpoint, which this session lacks: "
+            "use a classic session, or Spark Connect 4.0 or newer"
+        ) from None
+
+
+def union_all(frames: Iterable[DataFrame]) -> DataFrame:
+    return reduce(lambda a, b: a.union(b), frames)
+
+
+def merge_join(left: DataFrame, right: DataFrame, on: str | list[str] | Column, how: str) -> DataFrame:
+    """A join that is never a broadcast, whatever the session's threshold or the caller's hints."""
+    return left.hint("merge").join(right.hint("merge"), on, how)

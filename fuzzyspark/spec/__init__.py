@@ -1,1 +1,0 @@
-"""What a user asks for: conditions, blocking keys and options, validated once."""

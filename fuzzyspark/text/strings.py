@@ -1,0 +1,48 @@
+"""A column of strings, in the two forms that the scorers and the kernels read."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+
+class Texts:
+    """Strings as Python objects (for rapidfuzz) and as one array of code points (for kernels)."""
+
+    def __init__(self, strings: Sequence[str] | np.ndarray) -> None:
+        self.strings = np.asarray(strings, dtype=object)
+
+    def __len__(self) -> int:
+        return len(self.strings)
+
+    @cached_property
+    def lengths(self) -> np.ndarray:
+        return np.fromiter(map(len, self.strings.tolist()), np.int64, len(self))
+
+    @cached_property
+    def offsets(self) -> np.ndarray:
+        """String `i` is `points[offsets[i]:offsets[i + 1]]`."""
+        return make_offsets(self.lengths)
+
+    @cached_property
+    def points(self) -> np.ndarray:
+        return np.frombuffer("".join(self.strings.tolist()).encode("utf-32-le", "surrogatepass"), np.uint32)
+
+
+def make_offsets(lengths: np.ndarray) -> np.ndarray:
+    """Where each run starts when runs of these lengths are laid end to end, and where the last one ends."""
+    offsets = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, out=offsets[1:])
+    return offsets
+
+
+def list_owners(offsets: np.ndarray) -> np.ndarray:
+    """For each element of runs laid end to end, the run that it belongs to."""
+    return np.repeat(np.arange(len(offsets) - 1), np.diff(offsets))
+
+
+def expand_ranges(starts: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Every integer of the ranges `starts[n]:starts[n] + counts[n]`: first the n of each, then itself."""
+    offsets = make_offsets(counts)
+    owners = list_owners(offsets)
+    return owners, np.arange(offsets[-1]) + (starts - offsets[:-1])[owners]

@@ -1,0 +1,1 @@
+"""`tune`: what each threshold would give, as figures, a page and a review sheet."""

@@ -1,0 +1,78 @@
+"""Precision, recall and F1 on labelled pairs, for the join's own metric and for others."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from fuzzyspark.options.labels import Identity, Label, list_compared
+from fuzzyspark.scoring.key_table import Keys
+from fuzzyspark.scoring.plan import Plan
+from fuzzyspark.scoring.ranking import keep_leading
+from fuzzyspark.scoring.scorer import Matches
+from fuzzyspark.search.matcher import Matcher
+from fuzzyspark.tuning.threshold import LOW_LIMIT, THRESHOLDS, sum_at_least
+
+METRICS = ("any_order", "levenshtein", "jaro_winkler", "token_set", "partial", "jaccard", "tfidf", "hybrid")
+Pair = tuple[Identity, Identity]
+
+
+def vary_metric(plan: Plan) -> dict[str, Plan]:
+    """The plan, and then the same with each other metric in all of its `Text` conditions."""
+    plans = {" + ".join(dict.fromkeys(each.method for each in plan.graded.values())): plan}
+    for metric in METRICS:
+        conditions = tuple(each.loosen(metric=metric) for each in plan.conditions)
+        plans.setdefault(metric, replace(plan, conditions=conditions, rarities=None))
+    return plans
+
+
+def label_pairs(
+    labels: Sequence[Label], candidates: Sequence[Pair], others: dict[Pair, float], *, closed: bool
+) -> pd.DataFrame:
+    """Every pair to score, with how much it counts as `true` and as `false`.
+
+    With `closed`, a left value that has a labelled match has no further ones. `others` are false too.
+    """
+    partnered = {each.left for each in labels if each.match} if closed else set()
+    worth = {pair: (0.0, float(pair[0] in partnered)) for pair in candidates}
+    worth |= {pair: (0.0, weight) for pair, weight in others.items()}
+    worth |= {each[:2]: (float(each.match), float(not each.match)) for each in labels}
+    return pd.DataFrame(
+        [(*pair, *worth[pair]) for pair in sorted(worth)], columns=["left", "right", "true", "false"]
+    )
+
+
+def measure_accuracy(plan: Plan, pairs: pd.DataFrame, keep: int | None) -> pd.DataFrame:
+    """`precision`, `recall` and `f1` at each threshold, where each left value keeps its `keep` best pairs."""
+    plan = replace(plan, threshold=LOW_LIMIT, block=(), top=None, overrides=())
+    (ours, i), (theirs, j) = _tabulate(plan, pairs.left), _tabulate(plan, pairs.right)
+    matcher = Matcher(plan, ours, theirs)
+    found = Matches.concat(list(matcher.score((i, j))))
+    found = keep_leading(matcher.left, matcher.right, found, keep) if keep else found
+    scored = pd.DataFrame({"i": found.i, "j": found.j, "score": found.similarity}).merge(
+        pairs.assign(i=i, j=j)
+    )
+    true, false = sum_at_least(scored.score, scored.true), sum_at_least(scored.score, scored.false)
+    wanted = pairs.true.sum()
+    with np.errstate(invalid="ignore"):
+        figures = {"precision": true / (true + false), "recall": true / wanted}
+        figures["f1"] = np.nan_to_num(2 * true / (true + false + wanted))
+    return pd.DataFrame(figures, index=pd.Index(THRESHOLDS, name="threshold"))
+
+
+def rank_metrics(curves: dict[str, pd.DataFrame]) -> pd.DataFrame:
+    """Each metric at its best threshold, the best metric first."""
+    rows = []
+    for metric, curve in curves.items():
+        usable = curve[curve.index >= LOW_LIMIT]
+        best = usable.index[usable.f1 == usable.f1.max()]
+        threshold = best[len(best) // 2]
+        rows.append({"metric": metric, "threshold": threshold, **curve.loc[threshold]})
+    return pd.DataFrame(rows).sort_values("f1", ascending=False, kind="stable", ignore_index=True)
+
+
+def _tabulate(plan: Plan, values: pd.Series) -> tuple[Keys, np.ndarray]:
+    rows = {each: n for n, each in enumerate(sorted(set(values)))}
+    places = map(list_compared(plan.conditions).index, plan.inputs)
+    return [[each[at] for each in rows] for at in places], np.array([rows[each] for each in values], np.int64)
