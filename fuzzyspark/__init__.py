@@ -1,5 +1,6 @@
 """Fuzzy joins for Apache Spark that return exactly what brute force would."""
 
+from fuzzyspark.conditions.any_of import AnyOf
 from fuzzyspark.conditions.block_keys import PhoneticKey, PrefixKey, QGramKey
 from fuzzyspark.conditions.date import Date
 from fuzzyspark.conditions.different import Different
@@ -22,6 +23,7 @@ from fuzzyspark.text.word_lists import word_list
 from fuzzyspark.tuning.api import tune
 
 __all__ = [
+    "AnyOf",
     "CheckFailed",
     "ConfigError",
     "Cosine",

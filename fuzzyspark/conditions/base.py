@@ -1,6 +1,6 @@
 """What every condition and blocking key has: the columns that it reads, and how it compares them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
@@ -48,14 +48,28 @@ Similarity = Annotated[float, Field(ge=0, le=1), BeforeValidator(_refuse_percent
 Normalize = Annotated[Normalizer | None, BeforeValidator(_read_normalizer)]
 
 
+Columns = str | tuple[str, ...]
+"""A column, or several whose values are joined by spaces."""
+BETWEEN_ELEMENTS = " \u2063| "
+"""Reads as " | " in a report. The invisible separator in it keeps it from occurring in a value."""
+
+
 class ColumnPair(NamedTuple):
     """A left and a right column that are compared, and so must be encoded alike."""
 
     encoding: Encoding
-    left: str
-    right: str
+    left: Columns
+    right: Columns
     spellings: tuple[str | None, str | None] = (None, None)
     """How each side writes numbers or dates as text, where the user has said so."""
+    listed: bool = False
+    """Whether either column is an array of texts, whose field has `BETWEEN_ELEMENTS` between them."""
+
+    def columns(self, side: Side) -> tuple[str, ...]:
+        return (named,) if isinstance(named := getattr(self, side), str) else named
+
+    def label(self, side: Side) -> str:
+        return " + ".join(self.columns(side))
 
 
 class InputLimit(NamedTuple):
@@ -113,6 +127,8 @@ class Condition(OnColumns):
     name: str = ""
     weight: float = Field(0, ge=0)
     missing: Annotated[Literal["fail", "skip"] | float, BeforeValidator(_check_missing)] = "fail"
+    soft: bool = False
+    """Whether a gate that fails scores 0, and does not refuse the pair."""
 
     graded: ClassVar[bool] = False
     """Whether a threshold limits its score, which `make_probes` searches for. Else it is a gate."""
@@ -120,9 +136,26 @@ class Condition(OnColumns):
     """Whether its values count towards how frequent a row is, when a group's canonical row is chosen."""
 
     @model_validator(mode="after")
-    def _name_after_column(self) -> Self:
-        self.__dict__["name"] = self.name or self.columns("left")[0]
+    def _fill_defaults(self) -> Self:
+        if self.soft and (self.graded or self.parts):
+            raise ValueError(
+                "soft is for gates such as Exact; for a low score to pass, set no threshold here"
+            )
+        if self.soft and "weight" not in self.model_fields_set:
+            self.__dict__["weight"] = 1.0
+        self.__dict__["name"] = (
+            self.name or "_or_".join(p.name for p in self.parts) or self.columns("left")[0]
+        )
         return self
+
+    @property
+    def parts(self) -> "tuple[Condition, ...]":
+        """The conditions of which the best counts. `prepare` then gets their `Values` for its columns."""
+        return ()
+
+    def change(self, change: "Callable[[Any], Condition]") -> "Condition":
+        """The condition with this done to it, or if it has parts to each of them."""
+        return change(self)
 
     # Reading
 
@@ -148,15 +181,23 @@ class Condition(OnColumns):
         """A copy that reads one side's text by these settings, `decimal` and `date_format`."""
         return self
 
+    def split_values(self, column: Texts) -> Texts:
+        """The values that count towards rarity."""
+        return column
+
     def clean(self, column: Texts) -> Texts:
         """The values as they are compared, with "" for each missing one."""
         return clean_column(column, self.normalizer)
 
-    def prepare(self, columns: Sequence[Texts], rarity: Rarity | None) -> Values:
+    def prepare(self, columns: Sequence[Any], rarity: Rarity | None) -> Values:
         """Get one side's cleaned columns ready for `compare` and for the bounds."""
         return Values(columns[0].lengths > 0, columns[0])
 
     # Scoring
+
+    def find_compared(self, left: Values, right: Values, i: np.ndarray, j: np.ndarray) -> np.ndarray:
+        """Which pairs have the values that `compare` needs. The others count as missing."""
+        return left.present[i] & right.present[j]
 
     def compare(self, left: Any, right: Any, i: np.ndarray, j: np.ndarray, cutoff: np.ndarray) -> Outcome:
         """Judge the pairs `(i, j)`. A score below its cutoff may come back as any value below it."""
@@ -275,3 +316,9 @@ def round_scores(score: np.ndarray) -> np.ndarray:
 
 def score_yes_or_no(holds: np.ndarray) -> Outcome:
     return Outcome(holds, np.ones(len(holds)))
+
+
+def wrap_in_list(value: object) -> Any:
+    if value is None:
+        return ()
+    return value if isinstance(value, list | tuple) else (value,)

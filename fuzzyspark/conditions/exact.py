@@ -37,7 +37,7 @@ class Exact(Condition):
 
     @property
     def is_equality(self) -> bool:
-        return not self.normalize
+        return not self.normalize and not self.soft
 
     def explain_failure(self, left: Texts, right: Texts) -> str:
         return "the values differ"

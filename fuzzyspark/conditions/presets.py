@@ -1,6 +1,6 @@
 """Presets: a `Text` with the `hybrid` metric and a normaliser that fits one kind of value."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any
 
@@ -19,7 +19,12 @@ def _define_preset(
         return Normalizer(**words)
 
     def preset(
-        left: str, right: str | None = None, *, synonyms: Any = None, stop_words: Any = None, **options: Any
+        left: str | Sequence[str],
+        right: str | Sequence[str] | None = None,
+        *,
+        synonyms: Any = None,
+        stop_words: Any = None,
+        **options: Any,
     ) -> Text:
         # With `max_distance`, `Text` picks a metric that counts edits.
         metric = "hybrid" if options.get("max_distance") is None else None

@@ -2,11 +2,13 @@
 
 from collections import Counter
 from collections.abc import Callable, Mapping
+from math import prod
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, SerializeAsAny
 
-from fuzzyspark.conditions.base import Condition, OnColumns
+from fuzzyspark.conditions.any_of import AnyOf
+from fuzzyspark.conditions.base import Condition, OnColumns, wrap_in_list
 from fuzzyspark.conditions.block_keys import BlockKey, PhoneticKey, PrefixKey, QGramKey
 from fuzzyspark.conditions.date import Date
 from fuzzyspark.conditions.different import Different
@@ -23,20 +25,16 @@ def _index_by_kind(*classes: type[OnColumns]) -> dict[str, Any]:
     return {each.model_fields["kind"].default: each for each in classes}
 
 
-CONDITIONS = _index_by_kind(Text, Exact, Different, Phonetic, Number, Date, Geo) | PRESETS
+MOST_BRANCHES = 1024
+"""Each is a search of its own."""
+CONDITIONS = _index_by_kind(Text, Exact, Different, Phonetic, Number, Date, Geo, AnyOf) | PRESETS
 BLOCK_KEYS = _index_by_kind(PhoneticKey, PrefixKey, QGramKey)
-
-
-def wrap_in_list(value: object) -> object:
-    if value is None:
-        return ()
-    return value if isinstance(value, list | tuple) else (value,)
 
 
 def _build_by_kind(
     base: type[OnColumns], known: Mapping[str, Callable[..., Any]], what: str
 ) -> BeforeValidator:
-    def build(value: object) -> object:
+    def build(value: object) -> Any:
         if isinstance(value, base):
             return value
         if isinstance(value, str) and "text" in known:
@@ -49,6 +47,8 @@ def _build_by_kind(
         kind = fields.pop("kind", "text" if "text" in known else None)
         if not isinstance(kind, str) or kind not in known:
             raise ValueError(describe_unknown("kind", kind, known))
+        if kind == "any_of":
+            return AnyOf(*map(build, wrap_in_list(fields.pop("on", None))), **fields)
         return known[kind](fields.pop("left", None), fields.pop("right", None), **fields)
 
     return BeforeValidator(build)
@@ -57,6 +57,10 @@ def _build_by_kind(
 def _check_names(conditions: tuple[Condition, ...]) -> tuple[Condition, ...]:
     if not conditions:
         raise ValueError("name at least one column or condition")
+    if (
+        ways := prod(len(each.parts) + (not each.required) for each in conditions if each.parts)
+    ) > MOST_BRANCHES:
+        raise ValueError(f"the AnyOf conditions make {ways:,} combinations; the most is {MOST_BRANCHES:,}")
     names = Counter(each.name.casefold() for each in conditions if each.reports)
     if clashes := [name for name, count in names.items() if count > 1]:
         raise ConfigError(*(f"two conditions are named {name!r}: give one of them name=" for name in clashes))

@@ -9,6 +9,8 @@ from pydantic import BeforeValidator, Field, SerializeAsAny, model_validator
 
 from fuzzyspark.conditions.base import (
     ONE_PAIR,
+    ColumnPair,
+    Columns,
     Condition,
     InputLimit,
     Normalize,
@@ -33,6 +35,17 @@ MAX_CHARACTERS = 50_000
 _NUMBER = re.compile(r"(-(?<!\w-)|\.(?<!\w\.))?0*(\d+(?:\.\d+)*(?:[a-z](?![a-z]))?)")
 
 
+def _read_columns(value: object) -> object:
+    if not isinstance(value, list | tuple):
+        value = [value]
+    if not value or not all(isinstance(each, str) for each in value):
+        raise ValueError("expected a column's name, or a list of names")
+    return value[0] if len(value) == 1 else tuple(value)
+
+
+_Columns = Annotated[Columns, BeforeValidator(_read_columns)]
+
+
 class TextData(NamedTuple):
     texts: Texts
     prepared: Any
@@ -44,10 +57,14 @@ class Text(Condition):
 
     `threshold` is the lowest similarity, and `max_distance` the most edits: a count, or with `relative_to`
     a share of that side's length. With `numbers="agree"`, the numbers in one value must all be in the other.
+
+    A list of columns stands for their values joined by spaces. Of an array, the best element counts.
     """
 
     kind: Literal["text"] = "text"
     graded = True
+    left: _Columns  # type: ignore[assignment]
+    right: _Columns  # type: ignore[assignment]
     weight: float = Field(1, ge=0)
     metric: Annotated[SerializeAsAny[Metric], BeforeValidator(read_metric)]
     threshold: Similarity | None = None
@@ -80,6 +97,10 @@ class Text(Condition):
         if problems:
             raise ConfigError(*problems)
         return self
+
+    @property
+    def inputs(self) -> tuple[ColumnPair, ...]:
+        return (ColumnPair("text", self.left, self.right),)
 
     @property
     def input_limits(self) -> tuple[InputLimit, ...]:

@@ -15,7 +15,7 @@ from fuzzyspark.conditions.text import Text
 from fuzzyspark.errors import ConfigError
 from fuzzyspark.explanation.result import Explanation, Step, Verdict
 from fuzzyspark.options.join import JoinOptions
-from fuzzyspark.options.labels import arrange_by_column, spell
+from fuzzyspark.options.labels import arrange_by_column, join_values, list_compared, spell
 from fuzzyspark.reporting.phrases import describe_block_key, quote
 from fuzzyspark.scoring.overrides import identify_rows
 from fuzzyspark.scoring.plan import Plan
@@ -49,7 +49,7 @@ def explain_pair(
         )
     if reference is not None and not isinstance(reference, Mapping | pd.DataFrame):
         values = tuple(reference)
-        reference = dict.fromkeys((each.right for each in join.on), values)
+        reference = dict.fromkeys((each.label("right") for each in list_compared(join.on)), values)
     return explain_values(left, right, join, {} if reference is None else dict(reference))
 
 
@@ -58,6 +58,10 @@ def explain_values(
 ) -> Explanation:
     """`reference` has the right table's values by column, for rarity weights."""
     plan = replace(Plan.of(options), top=None)
+    arrays = {
+        side: _find_arrays(values, plan, side) for side, values in zip(SIDES, (left, right), strict=True)
+    }
+    plan = plan.adapt_to_arrays(arrays)
     given = [
         arrange_by_column(values, plan.inputs, side)
         for side, values in zip(SIDES, (left, right), strict=True)
@@ -72,7 +76,7 @@ def explain_values(
         for side, fields in zip(SIDES, (ours, theirs), strict=True):
             (text,) = fields[plan.inputs.index(limit.pair)]
             if (len(text) if limit.pair.encoding == "text" else abs(float(text or 0))) > limit.most:
-                raise ConfigError(f"{side} {getattr(limit.pair, side)!r} has {limit.problem}")
+                raise ConfigError(f"{side} {limit.pair.label(side)!r} has {limit.problem}")
     plan, notes = _weigh(plan, theirs, reference)
     matcher = Matcher(plan, ours, theirs)
     measures = matcher.measure(*ONE_PAIR)
@@ -92,6 +96,11 @@ def explain_values(
     return Explanation(matched, reason, similarity, verdicts, blocks, tuple(notes))
 
 
+def _find_arrays(values: Any, plan: Plan, side: Side) -> set[str]:
+    given = zip(plan.inputs, arrange_by_column(values, plan.inputs, side), strict=True)
+    return {each.label(side).lower() for each, value in given if isinstance(value, list | np.ndarray)}
+
+
 def _share_block(key: BlockKey, matcher: Matcher) -> bool:
     ours, theirs = (
         key.make_codes(each.fields[key.inputs[0]]).values for each in (matcher.left, matcher.right)
@@ -106,7 +115,7 @@ def _find_family(*values: Any) -> str:
 
 
 def _encode_value(value: Any, column: ColumnPair, family: str, side: Side) -> str:
-    text, name = spell(value, "text"), f"{side} {getattr(column, side)!r}"
+    text, name = spell(value, "text"), f"{side} {column.label(side)!r}"
     if column.encoding in ("text", "any"):
         return spell(text, family) if column.encoding == "any" else text
     if not isinstance(value, str) and family == ("time" if column.encoding == "time" else "number"):
@@ -124,15 +133,20 @@ def _encode_value(value: Any, column: ColumnPair, family: str, side: Side) -> st
 def _weigh(plan: Plan, right: list[list[str]], reference: dict[str, Sequence[Any]]) -> tuple[Plan, list[str]]:
     rarities, notes = {}, []
     for n, text in plan.weighed.items():
-        if text.right not in reference:
-            notes.append(
-                f"{text.method} weighs words by their rarity in the right table's {text.right!r}, which "
-                "was not given as the reference. The join's score, and so its verdict, can differ."
+        (pair,), values = text.inputs, right[plan.inputs.index(text.inputs[0])]
+        if pair.label("right") in reference:
+            values = list(reference[pair.label("right")])
+        elif all(name in reference for name in pair.columns("right")):
+            values = list(
+                map(join_values, zip(*(reference[name] for name in pair.columns("right")), strict=True))
             )
-        values = reference.get(text.right, right[plan.inputs.index(text.inputs[0])])
-        rarities[n] = Rarity.of(
-            text.clean(Texts(list({spell(each, "text") for each in values}))), text.weighed_terms
-        )
+        else:
+            notes.append(
+                f"{text.method} weighs words by their rarity in the right table's {pair.label('right')!r}, "
+                "which was not given as the reference. The join's score, and so its verdict, can differ."
+            )
+        distinct = set(text.split_values(Texts([spell(each, "text") for each in values])).strings)
+        rarities[n] = Rarity.of(text.clean(Texts(list(distinct))), text.weighed_terms)
     return replace(plan, rarities=rarities), notes
 
 
@@ -141,19 +155,25 @@ def _judge(matcher: Matcher, measures: Measures, n: int, given: list[list[Any]])
     condition = plan.conditions[n]
     values = [[spell(side[plan.inputs.index(each)], "text") for each in condition.inputs] for side in given]
     steps = [Step("as given", *map(quote, values))]
-    if normalizer := condition.normalizer:
+    if (normalizer := condition.normalizer) and not condition.inputs[0].listed:
         ours, theirs = (normalizer.steps(side[0]) for side in values)
         for name in dict(ours) | dict(theirs):
             steps.append(Step(name, *(quote([dict(each).get(name, each[-1][1])]) for each in (ours, theirs))))
-    if absent := [each.side for each in sides if not each.prepare(n).present[0]]:
-        missing = "both values are missing" if len(absent) == 2 else f"the {absent[0]} value is missing"
+    if np.isnan(measures.scores[n, 0]):
+        absent = [each.side for each in sides if not each.prepare(n).present[0]]
+        missing = [
+            "no part has both values",
+            f"the {''.join(absent)} value is missing",
+            "both values are missing",
+        ][len(absent)]
         effect = "skipped" if condition.assumed is None else f"assumed to score {condition.assumed:g}"
         result = f"{'fails' if condition.required else effect}: {missing}"
         return Verdict(condition, tuple(steps), None, None, not condition.required, result)
     holds, edits = bool(measures.holds[n, 0]), measures.distances[n, 0]
     result = "with no limit of its own" if condition.graded and not condition.limits else "holds"
     if not holds:
-        result = f"fails: {condition.explain_failure(*(each.prepare(n).data for each in sides))}"
+        cause = condition.explain_failure(*(each.prepare(n).data for each in sides))
+        holds, result = condition.soft, f"{'scores 0' if condition.soft else 'fails'}: {cause}"
     distance = None if np.isnan(edits) else int(edits)
     return Verdict(condition, tuple(steps), float(measures.scores[n, 0]), distance, holds, result)
 

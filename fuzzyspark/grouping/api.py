@@ -10,7 +10,7 @@ from fuzzyspark.options.group import GroupOptions
 from fuzzyspark.scoring.plan import Plan
 from fuzzyspark.spark.binding import On
 from fuzzyspark.spark.frames import KeyedFrame
-from fuzzyspark.spark.schema import check_frame, list_order_problems, list_table_problems
+from fuzzyspark.spark.schema import check_frame, fit_arrays, list_order_problems, list_table_problems
 
 
 def fuzzy_group(
@@ -49,7 +49,7 @@ def fuzzy_group(
 def group(df: DataFrame, options: GroupOptions) -> DataFrame:
     """`fuzzy_group`, with its options validated already."""
     check_frame(df, "df")
-    plan, shown = Plan.of(options), options.shown
+    plan, shown = fit_arrays(Plan.of(options), df.schema, df.schema), options.shown
     added = ["group_id", "is_canonical", *(name for name, _ in shown), options.similarity_col]
     added += ["group_size", "weakest_link"] if options.linkage == "connected" else []
     problems = list_table_problems(plan, df.schema, options.list_columns("left"))

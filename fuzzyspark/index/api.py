@@ -60,9 +60,8 @@ def build(
     manifest = Manifest(on=on, columns=right.schema.jsonValue(), untyped=untyped)
     if not manifest.texts:
         raise ConfigError("an index prepares Text conditions, and there is none: join the table itself")
-    texts = Plan(tuple(text.replace(left=text.right) for text in manifest.texts))
     named = [*right.columns, *(name for each in on for name in each.columns("right"))]
-    if problems := list_table_problems(texts, right.schema, named):
+    if problems := list_table_problems(manifest.plan_texts(right.schema), right.schema, named):
         raise ConfigError(*problems)
     folder = _open_folder(right.sparkSession, path)
     number = folder.claim(overwrite=overwrite) + 1
@@ -196,7 +195,7 @@ class Index(StoredTable):
         return view
 
     def adapt(self, plan: Plan) -> Plan:
-        served = self.manifest.find_serving(plan.conditions)
+        served = self.manifest.find_serving(plan)
         if not is_current(self.manifest):
             return plan
         return replace(
@@ -206,7 +205,7 @@ class Index(StoredTable):
     def open_stage(self, plan: Plan, left: KeyedFrame, right: KeyedFrame) -> MatchStage:
         if not plan.stored:
             return MatchStage.of(plan, left, right)
-        served, aliases = self.manifest.find_serving(plan.conditions), iter(right.aliases)
+        served, aliases = self.manifest.find_serving(plan), iter(right.aliases)
         names = (
             each.removeprefix(_HIDDEN) if _HIDDEN in each else next(aliases) for each in self.stored.columns
         )
@@ -219,7 +218,7 @@ class Index(StoredTable):
             stored=stored,
             alone=(F.col("copies") == 1) & F.lit(all_texts),
         )
-        if not all_texts or not len(plan.inputs) == len(served) == len(plan.conditions):
+        if not all_texts or not len(plan.inputs) == len(served) == len(plan.conditions) == len(plan.nodes):
             return MatchStage.of(plan, left, right)
         found = run_survey(plan, [left])
         sizes = Sizes(*np.sum([[[each.keys], [each.load]] for each in self.manifest.segments], axis=0))

@@ -1,14 +1,15 @@
 """What one version of a stored index consists of, and which conditions it can serve."""
 
-from collections.abc import Sequence
 from typing import Any
 
 from pydantic import Field
+from pyspark.sql import types as T
 
-from fuzzyspark.conditions.base import Condition
 from fuzzyspark.conditions.registry import Conditions
 from fuzzyspark.errors import ConfigError
 from fuzzyspark.model import Model
+from fuzzyspark.scoring.plan import Plan
+from fuzzyspark.spark.schema import fit_arrays
 
 
 class IndexPart(Model):
@@ -49,29 +50,33 @@ class Manifest(Model):
     @property
     def texts(self) -> tuple[Any, ...]:
         """The conditions that something is stored for, by their number in the index."""
-        return tuple(each for each in self.on if each.graded)
+        return tuple(Plan(self.on).texts.values())
 
-    def find_serving(self, conditions: Sequence[Condition]) -> dict[int, int]:
-        """For each `Text` among the conditions, by position, the number of the stored one that serves it."""
+    def plan_texts(self, schema: T.StructType) -> Plan:
+        """A plan of `texts` alone, with the stored table on both sides."""
+        return fit_arrays(Plan(tuple(each.replace(left=each.right) for each in self.texts)), schema, schema)
+
+    def find_serving(self, plan: Plan) -> dict[int, int]:
+        """For each of `Plan.texts`, the number of the stored one that serves it."""
         stored, found, problems = list(map(_describe_preparation, self.texts)), {}, []
-        for n, each in enumerate(conditions):
-            if not each.graded:
-                continue
+        for n, each in plan.texts.items():
             wanted = _describe_preparation(each)
             if wanted in stored:
                 found[n] = stored.index(wanted)
                 continue
             alike = next((other for other in stored if other["column"] == wanted["column"]), None)
             if alike is None:
-                cause = f"it was built for {', '.join(repr(text.right) for text in self.texts)}"
+                cause = "it was built for " + ", ".join(
+                    repr(text.inputs[0].label("right")) for text in self.texts
+                )
             elif alike["metric"] != wanted["metric"]:
                 built, asked = (" ".join(map(str, one["metric"].values())) for one in (alike, wanted))
                 cause = f"it was built with the metric {built}, not {asked}"
             else:
                 cause = "it was built with another normaliser"
             problems.append(
-                f"the condition on right column {each.right!r} does not fit the index: {cause}. "
-                "Use the index's own conditions, or build an index for these"
+                f"the condition on right column {each.inputs[0].label('right')!r} does not fit the index: "
+                f"{cause}. Use the index's own conditions, or build an index for these"
             )
         if problems:
             raise ConfigError(*problems)
@@ -80,4 +85,8 @@ class Manifest(Model):
 
 def _describe_preparation(text: Any) -> dict[str, Any]:
     normalizer = text.normalize and text.normalize.model_dump()
-    return {"column": text.right.lower(), "metric": text.metric.model_dump(), "normalize": normalizer}
+    return {
+        "column": [name.lower() for name in text.columns("right")],
+        "metric": text.metric.model_dump(),
+        "normalize": normalizer,
+    }

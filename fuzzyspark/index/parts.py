@@ -166,7 +166,7 @@ class IndexParts:
         return alias_columns(frame, "left").select(*columns).to(types)
 
     def _key_rows(self, rows: DataFrame) -> tuple[Plan, KeyedFrame]:
-        plan = Plan(tuple(text.replace(left=text.right) for text in self.manifest.texts))
+        plan = self.manifest.plan_texts(self.schema)
         return plan, KeyedFrame.of(rows.select(*self.aliases).toDF(*self.schema.names), "right", plan)
 
 

@@ -109,5 +109,8 @@ def _build_detail(n: int, condition: Condition, left: KeyedFrame, right: KeyedFr
         value(right).alias("right"),
         F.col(f"score_{n}").alias("similarity"),
         (F.col(f"distance_{n}") if counted else F.lit(None).cast("int")).alias("distance"),
-        F.when(F.col(f"compared_{n}"), "held").otherwise(absent).alias("result"),
+        F.when(~F.col(f"compared_{n}"), absent)
+        .when(F.lit(condition.soft) & (F.col(f"score_{n}") == 0), "failed")
+        .otherwise("held")
+        .alias("result"),
     )

@@ -21,7 +21,7 @@ class GroupOptions(MatchOptions):
     def _check_one_table(self) -> Self:
         problems = [
             f"grouping compares a column with itself, so name one, not {each.left!r} and {each.right!r}"
-            for each in (*self.on, *self.block)
+            for each in dict.fromkeys(pair for part in (*self.on, *self.block) for pair in part.inputs)
             if each.left != each.right
         ]
         if problems:

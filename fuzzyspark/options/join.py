@@ -57,14 +57,16 @@ class MatchOptions(Model):
         """`on`, with a metric's own default limit where the user has set no limit that applies."""
         if self.given_threshold is not None:
             return self.on
-        return tuple(each.apply_default_limit() for each in self.on)
+        return tuple(each.change(lambda part: part.apply_default_limit()) for each in self.on)
 
     @property
     def lowest_similarity(self) -> float | None:
         """The limit on a pair's overall similarity, if there is one."""
         if self.given_threshold is not None:
             return self.given_threshold
-        limited = all(each.limits for each in self.conditions if each.graded)
+        limits = [each.limits for each in self.conditions if each.graded]
+        # With no limit at all, soft gates alone would let every pair match.
+        limited = all(limits) if limits else not any(each.soft and each.weight for each in self.on)
         return None if limited else DEFAULT_THRESHOLD
 
 

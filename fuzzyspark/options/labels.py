@@ -11,9 +11,10 @@ from decimal import Decimal
 from os import PathLike
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
-from fuzzyspark.conditions.base import SIDES, ColumnPair, Condition, Side
+from fuzzyspark.conditions.base import BETWEEN_ELEMENTS, SIDES, ColumnPair, Condition, Side
 from fuzzyspark.errors import ConfigError
 from fuzzyspark.options.label_files import read_grids
 from fuzzyspark.text.spellings import write_micros
@@ -59,6 +60,8 @@ def spell(value: Any, encoding: str) -> str:
     """One spelling of a value, whether it comes from a key, a sheet or Python. Text stays as it is."""
     if value is None or pd.isna(value) is True:
         return ""
+    if isinstance(value, list | np.ndarray):
+        return BETWEEN_ELEMENTS.join(each for each in value if isinstance(each, str))
     text = str(value).lower() if isinstance(value, bool) else str(value)
     if encoding in ("number", "degrees") and _NUMBER.fullmatch(text):
         whole, _, fraction = f"{Decimal(text) or 0:f}".partition(".")
@@ -71,15 +74,21 @@ def spell(value: Any, encoding: str) -> str:
 
 def arrange_by_column(values: Any, inputs: Sequence[ColumnPair], side: Side) -> list[Any]:
     """A value for each input, from a lone value, a sequence in the order of the columns, or a dict."""
-    names = list(dict.fromkeys(getattr(each, side) for each in inputs))
+    names = list(dict.fromkeys(name for each in inputs for name in each.columns(side)))
     if hasattr(values, "asDict"):
         values = values.asDict()
     if not isinstance(values, Mapping):
-        listed = values if isinstance(values, list | tuple) else [values]
+        lone = len(names) == 1 and isinstance(values, list) and len(values) != 1  # an array's elements
+        listed = values if isinstance(values, list | tuple) and not lone else [values]
         values = dict(zip(names, listed, strict=True)) if len(listed) == len(names) else {}
     if not all(name in values for name in names):
         raise ConfigError(f"the {side} side of a pair needs one value for each of: {', '.join(names)}")
-    return [values[getattr(each, side)] for each in inputs]
+    return [join_values([values[name] for name in each.columns(side)]) for each in inputs]
+
+
+def join_values(values: Sequence[Any]) -> Any:
+    """The value of one column, or those of several as Spark joins them."""
+    return values[0] if len(values) == 1 else " ".join(str(each) for each in values if not pd.isna(each))
 
 
 def read_labels(source: Any, conditions: Sequence[Condition]) -> tuple[Label, ...]:
@@ -97,7 +106,7 @@ def _read(source: Any, inputs: list[ColumnPair]) -> Iterable[Label]:
         return [source]
     if isinstance(source, str | PathLike):
         wanted = [name for side in SIDES for each in inputs for name in _list_headings(each, side, inputs)]
-        wanted += [name_heading(side, getattr(each, side)) for side in SIDES for each in inputs]
+        wanted += [name_heading(side, each.label(side)) for side in SIDES for each in inputs]
         return _read_marks(read_grids(source, [*wanted, *_DECISION_HEADINGS]), inputs, str(source))
     if hasattr(source, "sparkSession"):
         # Collected as they are, timestamps would come in the driver's zone, with nothing to show it.
@@ -161,18 +170,18 @@ def _read_marks(grids: Iterable[Grid], inputs: list[ColumnPair], name: str) -> I
             if labels.setdefault((left, right), Label(left, right, match)).match != match:
                 raise ConfigError(f"{place}: this pair has the opposite mark further up; remove one of them")
     if not found:
-        wanted = dict.fromkeys(name_heading(side, getattr(each, side)) for side in SIDES for each in inputs)
+        wanted = dict.fromkeys(name_heading(side, each.label(side)) for side in SIDES for each in inputs)
         raise ConfigError(f"{name} needs the columns {', '.join(map(repr, [*wanted, DECISION]))}")
     return labels.values()
 
 
 def _list_headings(column: ColumnPair, side: Side, inputs: list[ColumnPair]) -> list[str]:
     """A column may also be named as in a join's result."""
-    name = _fold(getattr(column, side))
+    name = _fold(column.label(side))
     spellings = [f"{side} {name}", f"{name} {side}"]
-    if side == "left" or name not in {_fold(each.left) for each in inputs}:
+    if side == "left" or name not in {_fold(each.label("left")) for each in inputs}:
         spellings.append(name)
-    return [*spellings, side] if len({getattr(each, side) for each in inputs}) == 1 else spellings
+    return [*spellings, side] if len({each.label(side) for each in inputs}) == 1 else spellings
 
 
 def _find_column(names: list[str], spellings: list[str]) -> int:

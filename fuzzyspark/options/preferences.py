@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator
 
-from fuzzyspark.conditions.registry import wrap_in_list
+from fuzzyspark.conditions.base import wrap_in_list
 from fuzzyspark.model import Model
 
 _DIRECTIONS = ("asc", "desc")

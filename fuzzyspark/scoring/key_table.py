@@ -1,6 +1,6 @@
 """One side's keys inside a tile, prepared for each condition when first needed."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any, TypeAlias
 
@@ -39,17 +39,37 @@ class KeyTable:
     def __len__(self) -> int:
         return len(self.fields[self.plan.inputs[0]])
 
+    def derive(self, plan: Plan, rows: np.ndarray, cleaned: Mapping[int, list[Texts]]) -> "KeyTable":
+        """Some of the rows for another plan, given the cleaned columns of each of its conditions."""
+        blank = np.full(len(rows), "", object)
+        names = plan.name_fields(self.side)
+        table = KeyTable(
+            plan,
+            self.side,
+            [self.fields[each].strings[rows] if each in self.fields else blank for each in names],
+        )
+        table._cleaned = dict(cleaned)
+        return table
+
+    def share(self, n: int, values: Values) -> None:
+        """Use values that another table of the same rows has prepared."""
+        self._values[n] = values
+
     def clean(self, n: int) -> list[Texts]:
         if n not in self._cleaned:
-            condition = self.plan.conditions[n]
+            condition = self.plan.nodes[n]
             self._cleaned[n] = [condition.clean(self.fields[each]) for each in condition.inputs]
         return self._cleaned[n]
 
     def prepare(self, n: int) -> Values:
         if n not in self._values:
             rarity = (self.plan.rarities or {}).get(n)
-            self._values[n] = self.plan.conditions[n].prepare(self.clean(n), rarity)
+            columns: Sequence[Any] = list(map(self.prepare, self.plan.locate_parts(n))) or self.clean(n)
+            self._values[n] = self.plan.nodes[n].prepare(columns, rarity)
         return self._values[n]
+
+    def find_compared(self, right: "KeyTable", n: int, i: np.ndarray, j: np.ndarray) -> np.ndarray:
+        return self.plan.conditions[n].find_compared(self.prepare(n), right.prepare(n), i, j)
 
     def make_codes(self, conditions: tuple[int, ...]) -> RowCodes:
         """The blocks that these conditions and the lossy keys make between them."""
@@ -90,8 +110,9 @@ class KeyTable:
         """The rarity weights, if this table has all the right keys."""
         found = {}
         for n, condition in self.plan.weighed.items():
-            distinct = dict(
-                zip(self.fields[condition.inputs[0]].strings, self.clean(n)[0].strings, strict=True)
+            written, cleaned = map(
+                condition.split_values, (self.fields[condition.inputs[0]], self.clean(n)[0])
             )
+            distinct = dict(zip(written.strings, cleaned.strings, strict=True))
             found[n] = Rarity.of(Texts(list(distinct.values())), condition.weighed_terms)
         return found

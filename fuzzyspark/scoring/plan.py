@@ -1,12 +1,13 @@
 """The options that matching needs, with every default resolved."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
 from fuzzyspark.conditions.base import ColumnPair, Condition, Side
+from fuzzyspark.conditions.best_element import adapt_to_arrays
 from fuzzyspark.conditions.block_keys import BlockKey
 from fuzzyspark.options.join import JoinOptions, MatchOptions
 from fuzzyspark.options.labels import Identity, Label, list_compared, spell
@@ -48,16 +49,18 @@ class Plan:
     """For each of `inputs`, whether its columns hold "text", a "number" or a "time", once that is known."""
 
     stored: tuple[int, ...] = ()
-    """The conditions whose normalised values an index sends in front of each right key."""
+    """The nodes whose normalised values an index sends in front of each right key."""
     carried: tuple[str, ...] = ()
     """Further fields at the end of every key, which matching does not look at."""
 
     @classmethod
     def of(cls, options: MatchOptions) -> "Plan":
         conditions, threshold = options.conditions, options.lowest_similarity
-        limits = [each.limits for each in conditions if each.graded]
-        by_distance = bool(limits) and threshold is None and not any("threshold" in each for each in limits)
-        plan = cls(conditions, threshold or 0, options.block, by_distance)
+        limits = [each.limits for each in conditions if each.graded or (each.soft and each.weight)]
+        by_edits = ["max_distance" in each and "threshold" not in each for each in limits]
+        plan = cls(
+            conditions, threshold or 0, options.block, bool(limits) and threshold is None and all(by_edits)
+        )
         if isinstance(options, JoinOptions):
             return replace(plan, top=_plan_top(options), overrides=options.overrides)
         return plan
@@ -72,6 +75,24 @@ class Plan:
         per = [PER] if side == "right" and self.top and self.top.per is not None else []
         return (*self.inputs, *per, *self.carried)
 
+    def adapt_to_arrays(self, arrays: Mapping[Side, Collection[str]]) -> "Plan":
+        adapted = (each.change(partial(adapt_to_arrays, arrays)) for each in self.conditions)
+        return replace(self, conditions=tuple(adapted)) if any(arrays.values()) else self
+
+    @cached_property
+    def nodes(self) -> tuple[Condition, ...]:
+        """The conditions, and after them their parts. Prepared values and weights go by a place in this."""
+        return (*self.conditions, *(part for each in self.conditions for part in each.parts))
+
+    def locate_parts(self, n: int) -> range:
+        first = len(self.conditions) + sum(len(each.parts) for each in self.nodes[:n])
+        return range(first, first + len(self.nodes[n].parts))
+
+    @cached_property
+    def texts(self) -> dict[int, Condition]:
+        """The nodes that grade one pair of texts."""
+        return {n: each for n, each in enumerate(self.nodes) if each.graded and not each.parts}
+
     @cached_property
     def graded(self) -> dict[int, Condition]:
         """The conditions that are not gates, by their position."""
@@ -79,8 +100,8 @@ class Plan:
 
     @cached_property
     def weighed(self) -> dict[int, Condition]:
-        """The conditions that need rarity weights."""
-        return {n: each for n, each in enumerate(self.conditions) if each.weighed_terms}
+        """The nodes that need rarity weights."""
+        return {n: each for n, each in enumerate(self.nodes) if each.weighed_terms}
 
     @cached_property
     def counted(self) -> tuple[int, ...]:

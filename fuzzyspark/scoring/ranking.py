@@ -24,7 +24,7 @@ def list_sort_keys(
 def read_sort_fields(left: KeyTable, right: KeyTable, found: Matches) -> dict[str, np.ndarray]:
     """The fields that `list_sort_keys` names. Within one table, a right key's row stands for it."""
     identical = np.ones(len(found.i), bool)
-    for condition in left.plan.graded.values():
+    for condition in left.plan.texts.values():
         ours, theirs = left.fields[condition.inputs[0]], right.fields[condition.inputs[0]]
         identical &= ours.lengths[found.i] == theirs.lengths[found.j]
         pairs = np.flatnonzero(identical)

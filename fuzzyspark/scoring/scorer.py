@@ -90,7 +90,7 @@ def score_matches(
     plan = left.plan
     conditions, size = plan.conditions, len(i)
     goal = np.full(size, plan.threshold) if floor is None or plan.by_distance else floor[i]
-    both = [left.prepare(n).present[i] & right.prepare(n).present[j] for n in range(len(conditions))]
+    both = [left.find_compared(right, n, i, j) for n in range(len(conditions))]
     alive = np.logical_or.reduce(both)
     scores, distances = np.full((len(conditions), size), np.nan), np.full((len(plan.counted), size), np.nan)
     total, lost, weight, closeness = np.zeros((4, size))
@@ -111,6 +111,8 @@ def score_matches(
             1 - (allowance - lost)[pairs] / condition.weight if condition.weight else np.zeros(size)[pairs]
         )
         outcome = condition.compare(left.prepare(n).data, right.prepare(n).data, i[pairs], j[pairs], cutoff)
+        if condition.soft:
+            outcome = outcome._replace(holds=np.ones_like(outcome.holds), score=outcome.score * outcome.holds)
         scores[n, pairs] = outcome.score
         if n in plan.counted:
             distances[plan.counted.index(n), pairs] = outcome.distance
@@ -144,7 +146,7 @@ def measure_pairs(left: KeyTable, right: KeyTable, i: np.ndarray, j: np.ndarray)
     )
     for n, condition in enumerate(conditions):
         ours, theirs = left.prepare(n), right.prepare(n)
-        if len(both := np.flatnonzero(ours.present[i] & theirs.present[j])):
+        if len(both := np.flatnonzero(left.find_compared(right, n, i, j))):
             holds[n, both], scores[n, both], edits = condition.measure(
                 ours.data, theirs.data, i[both], j[both]
             )

@@ -6,7 +6,7 @@ import numpy as np
 
 from fuzzyspark.scoring.scorer import CHUNK
 from fuzzyspark.text.codes import Codes
-from fuzzyspark.text.strings import expand_ranges, make_offsets
+from fuzzyspark.text.strings import iterate_ranges
 
 Pairs = tuple[np.ndarray, np.ndarray]
 """Left rows and right rows."""
@@ -29,9 +29,5 @@ def list_block_pairs(left: Codes, right: Codes, first: int | None = None) -> Ite
     """Every pair of every block, or of its `first` right rows."""
     rows, starts, counts = _find_partners(left, right)
     counts = counts if first is None else np.minimum(counts, first)
-    before, entry = make_offsets(counts), 0
-    while before[entry] < before[-1]:
-        end = max(entry + 1, int(np.searchsorted(before, before[entry] + CHUNK, "right")) - 1)
-        entries, places = expand_ranges(starts[entry:end], counts[entry:end])
-        yield left.rows[entry:end][entries], rows[places]
-        entry = end
+    for entries, places in iterate_ranges(starts, counts, CHUNK):
+        yield left.rows[entries], rows[places]

@@ -40,7 +40,7 @@ def choose_gate_blocks(plan: Plan, compared: frozenset[int]) -> tuple[int, ...]:
     chosen, codes = [], 1.0
     for n in sorted(compared - plan.graded.keys()):
         fan_out = plan.conditions[n].fan_out
-        if fan_out is not None and codes * (fan_out - 1) <= _MOST_CODES:
+        if fan_out is not None and not plan.conditions[n].soft and codes * (fan_out - 1) <= _MOST_CODES:
             chosen.append(n)
             codes *= fan_out - 1
     return tuple(chosen)

@@ -13,6 +13,7 @@ from fuzzyspark.scoring.overrides import admit_undecided, list_accepted
 from fuzzyspark.scoring.plan import Plan
 from fuzzyspark.scoring.scorer import CHUNK, Matches, Measures, measure_pairs, score_matches
 from fuzzyspark.search.blocks import Pairs, list_block_pairs
+from fuzzyspark.search.branches import Branches, has_branches
 from fuzzyspark.search.candidates import Candidates, Part
 from fuzzyspark.search.top import TopSearch
 from fuzzyspark.text.codes import Codes
@@ -55,12 +56,18 @@ class Matcher:
             ]
         if plan.overrides:
             admit = [*admit, admit_undecided(left, right)]
-        candidates, score = Candidates(left, right), partial(self.score, admit=admit)
+        candidates = Branches(left, right) if has_branches(plan) else Candidates(left, right)
+        score = partial(self.score, admit=admit)
         if plan.top:
             search = TopSearch(candidates, score, MOST_HELD // (6 + 2 * len(plan.conditions)))
             yield from chain.from_iterable(_run_in_batches(np.arange(len(left)), search.best))
         else:
-            yield from chain.from_iterable(map(score, _propose_pairs(candidates)))
+            pairs = (
+                _merge_branches(candidates)
+                if isinstance(candidates, Branches)
+                else _propose_pairs(candidates)
+            )
+            yield from chain.from_iterable(map(score, pairs))
 
     def scan_all_pairs(self) -> Iterator[Matches]:
         """Brute force: every pair that meets the conditions, whatever `block`, `keep` and overrides say."""
@@ -98,6 +105,20 @@ def _propose_pairs(candidates: Candidates) -> Iterator[Pairs]:
             return _drop_repeats(found, right, MOST_HELD if len(rows) > 1 else np.inf)
 
         yield from _run_in_batches(_sort_unique([part.left.rows]), attempt)
+
+
+def _merge_branches(branches: Branches) -> Iterator[Pairs]:
+    left, right = np.arange(len(branches.left)), np.ones(len(branches.right), bool)
+    floor = np.full(len(left), branches.plan.lowest_merit)
+
+    def attempt(rows: np.ndarray) -> Pairs | None:
+        parts = branches.parts((rows[0] <= left) & (left <= rows[-1]), right)
+        found = (
+            pairs for part in parts for each in branches.make_searches(part, floor, CHUNK) for pairs in each
+        )
+        return _drop_repeats(found, len(right), MOST_HELD if len(rows) > 1 else np.inf)
+
+    return _run_in_batches(left, attempt)
 
 
 def _drop_repeats(chunks: Iterable[Pairs], right: int, most: float) -> Pairs | None:

@@ -4,7 +4,8 @@ Tight limits are searched first. A row is settled once the matches that it needs
 searched; the others go on to a looser one, which each match found on the way tightens again.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from fuzzyspark.scoring.plan import Plan, Top
 from fuzzyspark.scoring.ranking import WINDOW, keep_leading
 from fuzzyspark.scoring.scorer import CHUNK, Matches
 from fuzzyspark.search.blocks import Pairs, list_block_pairs
+from fuzzyspark.search.branches import Branches
 from fuzzyspark.search.candidates import Candidates
 
 Judge = Callable[[Pairs, np.ndarray], Iterator[Matches]]
@@ -48,7 +50,7 @@ class Leaders:
 
 
 class TopSearch:
-    def __init__(self, candidates: Candidates, judge: Judge, most: int) -> None:
+    def __init__(self, candidates: Candidates | Branches, judge: Judge, most: int) -> None:
         self.candidates, self.judge, self.most = candidates, judge, most
         self.left, self.right, self.plan = candidates.left, candidates.right, candidates.plan
         assert self.plan.top is not None
@@ -83,7 +85,8 @@ class TopSearch:
         for level in self._list_levels() if tighten else [self.plan.lowest_merit]:
             limit = np.maximum(leaders.floor, level)
             chunk = min(CHUNK, int(unsettled.sum()) // 2 + 1024)
-            for part in self.candidates.parts(unsettled, right_rows):
+            parts: Iterable[Any] = self.candidates.parts(unsettled, right_rows)
+            for part in parts:
                 if level == 0 and tighten and self._do_zeros_tie():
                     first = self.top.places + count_most_decided(self.plan.overrides)
                     searches = [list_block_pairs(part.left, part.right, first)]
@@ -120,7 +123,7 @@ class TopSearch:
         (text,) = plan.graded.values()
         gates = [each for each in plan.conditions if each is not text]
         plain = all(each.bound_decides and each.required for each in plan.conditions)
-        return plain and text.weight > 0 and not any(each.weight for each in gates)
+        return plain and text.weight > 0 and not any(each.weight or each.soft for each in gates)
 
     def _keep_leading(self, chunks: list[Matches]) -> Matches:
         return keep_leading(self.left, self.right, Matches.concat(chunks), self.top.places, self.top.all_ties)

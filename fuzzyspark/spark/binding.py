@@ -15,6 +15,7 @@ from fuzzyspark.spark.schema import (
     check_frame,
     find_family,
     find_type,
+    fit_arrays,
     list_column_problems,
     list_order_problems,
 )
@@ -51,10 +52,11 @@ def open_stage(
 ) -> MatchStage:
     """Check the options against the tables, and survey them. `problems` are reported with any others."""
     plan, rows = Plan.of(options), right.rows if isinstance(right, StoredTable) else right
-    if isinstance(right, StoredTable):
-        plan = right.adapt(plan)
     check_frame(left, "left")
     check_frame(rows, "right")
+    plan = fit_arrays(plan, left.schema, rows.schema)
+    if isinstance(right, StoredTable):
+        plan = right.adapt(plan)
     schemas: dict[Side, Any] = {"left": left.schema, "right": rows.schema}
     found = list_column_problems(plan, schemas, options.list_columns("right")) + list_order_problems(
         rows.schema, options.prefer
@@ -62,7 +64,7 @@ def open_stage(
     if found or problems:
         raise ConfigError(*found, *problems)
     families = [
-        {find_family(find_type(schemas[side], getattr(each, side), side)) for side in SIDES}
+        {find_family(find_type(schemas[side], each.columns(side)[0], side)) for side in SIDES}
         for each in plan.inputs
     ]
     plan = plan.bind([next(iter(each & {"number", "time"}), "text") for each in families])

@@ -8,7 +8,7 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
-from fuzzyspark.conditions.base import ColumnPair, Side
+from fuzzyspark.conditions.base import BETWEEN_ELEMENTS, ColumnPair, Side
 from fuzzyspark.errors import ConfigError
 from fuzzyspark.options.preferences import Preference
 from fuzzyspark.scoring.plan import PER, Plan
@@ -38,20 +38,27 @@ class KeyedFrame:
         table = cls(side, alias_columns(frame, side), frame.schema, {})
         fields: dict[ColumnPair | str, Column] = {}
         for pair in plan.inputs:
-            name, against = (pair.left, pair.right) if side == "left" else (pair.right, pair.left)
-            column, dtype = table.column(name), find_type(frame.schema, name, side)
-            if is_text(dtype) and pair.encoding not in ("text", "any"):
-                setting = pair.spellings[side == "right"]
-                column = parse_column(
-                    table.frame, column, f"the {side} column {name!r}", pair.encoding, setting
-                )
-            fields[pair] = encode_field(
-                column, dtype, find_type(other, against, side) if other else dtype, pair.encoding
-            )
+            against = pair.columns("right" if side == "left" else "left")[0]
+            fields[pair] = table._encode(pair, find_type(other, against, side) if other else None)
         if side == "right" and plan.top and plan.top.per is not None:
             dtype = find_type(frame.schema, plan.top.per, side)
             fields[PER] = encode_field(table.column(plan.top.per), dtype, dtype, "any")
         return replace(table, fields=fields)
+
+    def _encode(self, pair: ColumnPair, against: T.DataType | None) -> Column:
+        name, *others = pair.columns(self.side)
+        column, dtype = self.column(name), find_type(self.schema, name, self.side)
+        if others:  # the casts drop collations, which need not agree
+            texts = (
+                self.column(each).cast("string").cast("binary").cast("string") for each in (name, *others)
+            )
+            column, dtype = F.concat_ws(" ", *texts), T.StringType()
+        elif pair.listed and isinstance(dtype, T.ArrayType):
+            column, dtype = F.array_join(column.cast("array<string>"), BETWEEN_ELEMENTS), T.StringType()
+        elif is_text(dtype) and pair.encoding not in ("text", "any"):
+            place, setting = f"the {self.side} column {name!r}", pair.spellings[self.side == "right"]
+            column = parse_column(self.frame, column, place, pair.encoding, setting)
+        return encode_field(column, dtype, against or dtype, pair.encoding)
 
     @property
     def key_name(self) -> str:

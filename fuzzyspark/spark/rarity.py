@@ -8,7 +8,7 @@ import pyarrow as pa
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from fuzzyspark.conditions.base import Condition
+from fuzzyspark.conditions.base import BETWEEN_ELEMENTS, Condition
 from fuzzyspark.scoring.keys import decode_strings
 from fuzzyspark.scoring.plan import Plan
 from fuzzyspark.spark.frames import KeyedFrame
@@ -27,6 +27,9 @@ def count_rarities(plan: Plan, right: KeyedFrame, partitions: int) -> dict[int, 
 
 
 def _count_rarity(text: Condition, values: DataFrame, partitions: int) -> Rarity:
+    if text.inputs[0].listed:
+        elements = F.split(F.col("value").cast("string"), rf"\Q{BETWEEN_ELEMENTS}\E")
+        values = values.select(F.explode(elements).alias("value")).select(F.col("value").cast("binary"))
     values = values.repartition(partitions, "value").distinct()
     partial_counts = values.mapInArrow(partial(_count, text), "term long, count long")
     counts = partial_counts.groupBy("term").agg(F.sum("count").alias("count"))

@@ -79,15 +79,15 @@ def list_table_problems(plan: Plan, schema: T.StructType, columns: list[str]) ->
 
 def _check_pair(column: ColumnPair, schemas: Mapping[Side, T.StructType]) -> Iterator[str]:
     types = []
-    for side in SIDES:
-        name = getattr(column, side)
+    for side, name in ((each, name) for each in SIDES for name in column.columns(each)):
         try:
             dtype = find_type(schemas[side], name, side)
         except ConfigError as error:
             yield from error.problems
             continue
         accepted, wanted = _NEEDS.get(column.encoding, ((T.DataType,), ""))
-        if not isinstance(dtype, (*accepted, T.NullType)):
+        listed = column.listed and isinstance(dtype, T.ArrayType) and len(column.columns(side)) == 1
+        if not isinstance(dtype.elementType if listed else dtype, (*accepted, T.NullType)):  # type: ignore[attr-defined]
             yield f"{side} column {name!r} is {dtype.simpleString()}, but must be {wanted}"
         elif column.encoding == "any" and not is_sortable(dtype, collated=True):
             yield f"{side} column {name!r} is {dtype.simpleString()}, which has no equality: use a part"
@@ -98,6 +98,15 @@ def _check_pair(column: ColumnPair, schemas: Mapping[Side, T.StructType]) -> Ite
             f"left column {column.left!r} is {types[0].simpleString()} and right column {column.right!r} is "
             f"{types[1].simpleString()}: cast one of them, so that their values can be equal"
         )
+
+
+def fit_arrays(plan: Plan, left: T.StructType, right: T.StructType) -> Plan:
+    """The plan for tables with these arrays."""
+    arrays = (
+        {each.name.lower() for each in side if isinstance(each.dataType, T.ArrayType)}
+        for side in (left, right)
+    )
+    return plan.adapt_to_arrays(dict(zip(SIDES, arrays, strict=True)))
 
 
 def find_family(dtype: T.DataType) -> str:

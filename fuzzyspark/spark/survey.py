@@ -58,7 +58,7 @@ def run_survey(plan: Plan, sources: Sequence[KeyedFrame]) -> Survey:
     for row in found:
         if row.side != "cores" and row.flag is not None:
             limit = limits[row.flag]
-            raise DataError(f"{row.side} column {getattr(limit.pair, row.side)!r} has {limit.problem}")
+            raise DataError(f"{row.side} column {limit.pair.label(row.side)!r} has {limit.problem}")
     buckets, sides = BUCKETS if list_exact_fields(plan) else 1, [each.side for each in sources]
     return Survey(
         cores=max(row.flag for row in found if row.side == "cores"),

@@ -67,8 +67,10 @@ class TileTask:
         values |= {f"score_{n}": row for n, row in enumerate(found.scores)} | {"similarity": found.similarity}
         values |= {f"distance_{n}": row for n, row in zip(self.plan.counted, found.distances, strict=True)}
         for n in range(len(self.plan.conditions) if self.details else 0):
-            values[f"compared_{n}"] = left.prepare(n).present[found.i] & right.prepare(n).present[found.j]
-            for table, rows in ((left, found.i), (right, found.j)):
+            values[f"compared_{n}"] = left.find_compared(right, n, found.i, found.j)
+            for table, rows in (
+                ((left, found.i), (right, found.j)) if f"left_text_{n}" in self.columns else ()
+            ):
                 values[f"{table.side}_text_{n}"] = encode_strings(table.clean(n)[0].strings[rows])
         return values
 

@@ -1,6 +1,6 @@
 """A column of strings, in the two forms that the scorers and the kernels read."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -46,3 +46,15 @@ def expand_ranges(starts: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, n
     offsets = make_offsets(counts)
     owners = list_owners(offsets)
     return owners, np.arange(offsets[-1]) + (starts - offsets[:-1])[owners]
+
+
+def iterate_ranges(
+    starts: np.ndarray, counts: np.ndarray, chunk: int = 1 << 17
+) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """`expand_ranges`, about `chunk` integers at a time."""
+    before, first = make_offsets(counts), 0
+    while before[first] < before[-1]:
+        end = max(first + 1, int(np.searchsorted(before, before[first] + chunk, "right")) - 1)
+        owners, values = expand_ranges(starts[first:end], counts[first:end])
+        yield owners + first, values
+        first = end

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from operator import methodcaller
 
 import numpy as np
 import pandas as pd
@@ -22,7 +23,7 @@ def vary_metric(plan: Plan) -> dict[str, Plan]:
     """The plan, and then the same with each other metric in all of its `Text` conditions."""
     plans = {" + ".join(dict.fromkeys(each.method for each in plan.graded.values())): plan}
     for metric in METRICS:
-        conditions = tuple(each.loosen(metric=metric) for each in plan.conditions)
+        conditions = tuple(each.change(methodcaller("loosen", metric=metric)) for each in plan.conditions)
         plans.setdefault(metric, replace(plan, conditions=conditions, rarities=None))
     return plans
 

@@ -39,7 +39,10 @@ def loosen(options: JoinOptions) -> JoinOptions:
     texts = Plan.of(options).graded
     if not any(each.weight for each in texts.values()):
         raise ConfigError("tune needs a Text condition with a weight, whose similarity it can vary")
-    on = [each.loosen() if list(texts) == [n] else each for n, each in enumerate(options.on)]
+    on = [
+        each.change(lambda part: part.loosen()) if list(texts) == [n] else each
+        for n, each in enumerate(options.on)
+    ]
     return options.replace(on=on, threshold=LOW_LIMIT, bands=None)
 
 
@@ -89,7 +92,7 @@ def compute_tuning(
         else:
             note += f" To steer the suggestion, give {_FEWEST_LABELS} or more, mixed or complete."
 
-    show = partial(format_fields, stage.plan, list_compared(options.on))
+    show = partial(format_fields, stage.plan, list_compared(stage.plan.conditions))
     values = pd.DataFrame({"left": list(map(show, found.lefts)), "rows": sample.keys.rows})
     pairs = pairs.drop_duplicates(["i", "right"]).drop(columns=["rows", "group", "left", "right_key"])
     pairs["right"] = pd.Series(list(map(show, pairs.right)), pairs.index, object)

@@ -56,4 +56,4 @@ class Findings:
 
     def columns(self, side: Side) -> dict[str, int]:
         """Each compared column of one side, and where it is among a pair's values."""
-        return {getattr(each, side): at for at, each in enumerate(list_compared(self.options.on))}
+        return {each.label(side): at for at, each in enumerate(list_compared(self.options.on))}

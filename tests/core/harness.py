@@ -6,6 +6,7 @@ from contextlib import contextmanager
 
 import pytest
 
+from fuzzyspark.conditions.base import BETWEEN_ELEMENTS
 from fuzzyspark.options.join import JoinOptions
 from fuzzyspark.scoring.plan import Plan
 from fuzzyspark.search import candidates
@@ -17,6 +18,8 @@ from tests.oracle.pairs import matching_pairs
 def written(value):
     if value is None:
         return ""
+    if isinstance(value, list):
+        return BETWEEN_ELEMENTS.join(each for each in value if each is not None)
     if isinstance(value, datetime.date):
         return str((value - datetime.date(1970, 1, 1)).days * 86_400_000_000)
     return str(value)
@@ -36,10 +39,18 @@ def searching(*, segments=False, held=None):
 
 def core_matches(left, right, options, **forced):
     """(i, j, similarity) of each match, in the order reported."""
-    plan = Plan.of(options)
-    names = [each.right for each in plan.inputs] + ([options.keep_per] if options.keep_per else [])
-    ours = [[written(row[each.left]) for row in left] for each in plan.inputs]
-    theirs = [[written(row[name]) for row in right] for name in names]
+    plan = Plan.of(options).adapt_to_arrays({"left": {"l"}, "right": {"l"}})
+    ours, theirs = (
+        [
+            [
+                " ".join(written(row[name]) for name in each.columns(side) if row[name] is not None)
+                for row in rows
+            ]
+            for each in plan.inputs
+        ]
+        for side, rows in (("left", left), ("right", right))
+    )
+    theirs += [[written(row[options.keep_per]) for row in right]] if options.keep_per else []
     with searching(**forced):
         found = list(Matcher(plan, ours, theirs).match())
     return [

@@ -10,6 +10,7 @@ COLUMNS = {
     "a": st.text("abc ", max_size=7),
     "b": st.text("aB1 2-.0", max_size=6),
     "c": st.sampled_from(["Smith", "Smyth", "Schmidt", "Catz", "Katz", "北方", "Jo Smith", " "]),
+    "l": st.lists(st.one_of(st.text("abc ", max_size=5), st.none()), max_size=3),
     "e": st.sampled_from(["x", "X", "y", ""]),
     "n": st.sampled_from(
         [0, -0.0, 1, 1.1, 1.0, 0.9, -1, 2, 100, 90, 1e300, float("nan"), 1234567.89, 1234567.79]
@@ -24,10 +25,10 @@ row = st.fixed_dictionaries(
 table = st.lists(row, min_size=4, max_size=14)
 
 missing = st.sampled_from(["fail", "skip", "skip", 0, 0.6, 1])
-gate = {"missing": missing, "weight": st.sampled_from([0, 0, 0.1, 2])}
+gate = {"missing": missing, "weight": st.sampled_from([0, 0, 0.1, 2]), "soft": st.booleans()}
 
 
-def text(column):
+def text(*columns):
     shared = {
         "missing": missing,
         "weight": st.sampled_from([1, 1, 0.2, 3, 0]),
@@ -36,9 +37,13 @@ def text(column):
     metric = st.sampled_from(["any_order", "levenshtein", "jaro_winkler", "token_set", "tfidf", "jaccard"])
     return st.one_of(
         st.builds(
-            fs.Text, st.just(column), metric=metric, threshold=st.sampled_from([None, None, 0.5]), **shared
+            fs.Text,
+            *map(st.just, columns),
+            metric=metric,
+            threshold=st.sampled_from([None, None, 0.5]),
+            **shared,
         ),
-        st.builds(fs.Text, st.just(column), max_distance=st.sampled_from([1, 2, 6]), **shared),
+        st.builds(fs.Text, *map(st.just, columns), max_distance=st.sampled_from([1, 2, 6]), **shared),
     )
 
 
@@ -65,6 +70,27 @@ EACH_CONDITION = {
     "date": st.builds(fs.Date, st.just("d"), within_days=st.sampled_from([0, 1, 2.5]), **gate),
     "geo": st.builds(fs.Geo, st.just(("lat", "lon")), within_km=st.sampled_from([0, 7, 12, 30_000]), **gate),
 }
+EACH_CONDITION |= {
+    "joined": text(("c", "a"), ("a", "c")).map(lambda each: each.replace(name="joined")),
+    "array": (text("a", "l") | text("l", "a") | text("l")).map(lambda each: each.replace(name="array")),
+}
+
+
+def as_part(condition):
+    return condition.replace(
+        soft=False, missing="fail", weight=type(condition).model_fields["weight"].default
+    )
+
+
+parts = st.lists(st.one_of(*EACH_CONDITION.values()).map(as_part), min_size=1, max_size=3)
+for name in ("any of", "second any of"):
+    EACH_CONDITION[name] = st.builds(
+        lambda on, **options: fs.AnyOf(*on, **options),
+        parts,
+        name=st.just(name),
+        missing=missing,
+        weight=st.sampled_from([1, 1, 0, 2]),
+    )
 conditions = st.lists(
     st.sampled_from(["text", "second text", "text", "second text", *EACH_CONDITION]),
     min_size=1,

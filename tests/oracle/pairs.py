@@ -33,14 +33,47 @@ def absent(value):
 
 def value_of(part, row, side):
     """The value as compared, or None if it is missing."""
-    name = getattr(part, side)
-    if isinstance(name, tuple):
+    if part.kind == "any_of":
+        return [value_of(each, row, side) for each in part.on]
+    name, normalizer = getattr(part, side), getattr(part, "normalize", None)
+    if part.kind == "geo":
         point = tuple(row[each] for each in name)
         return None if any(map(absent, point)) else point
-    value, normalizer = row[name], getattr(part, "normalize", None)
-    if absent(value):
+    if part.kind == "text":
+        return [normalised(part, each) for each in elements(part, row, side) if not absent(each)] or None
+    if absent(row[name]):
         return None
-    return normalizer.apply([value])[0] if normalizer else value
+    return normalizer.apply([row[name]])[0] if normalizer else row[name]
+
+
+def elements(text, row, side):
+    """What a `Text` reads, as written: one value, several columns joined, or an array's elements."""
+    name = getattr(text, side)
+    if isinstance(name, tuple):
+        return [" ".join(row[each] for each in name if row[each] is not None)]
+    return (
+        [each for each in row[name] if each is not None] or [""]
+        if isinstance(row[name], list)
+        else [row[name] or ""]
+    )
+
+
+def normalised(text, value):
+    return text.normalize.apply([value])[0] if text.normalize else value
+
+
+def leaves(conditions):
+    return [part for each in conditions for part in (each.on if each.kind == "any_of" else [each])]
+
+
+def is_graded(condition):
+    return any(each.kind == "text" for each in leaves([condition]))
+
+
+def is_compared(condition, a, b):
+    if condition.kind == "any_of":
+        return any(map(is_compared, condition.on, a, b))
+    return a is not None and b is not None
 
 
 def near(gap, limit):
@@ -109,22 +142,25 @@ def block_keys(key, text):
 
 
 def overall_threshold(options):
-    texts = [each for each in options.on if each.kind == "text"]
+    texts = [each for each in leaves(options.on) if each.kind == "text"]
     if options.threshold is not None:
         return options.threshold
     if getattr(options, "bands", None):
         return min(options.bands.values())
+    if not texts and any(each.soft and each.weight for each in options.on):
+        return 0.8
     return 0.8 if any(each.threshold is None and each.max_distance is None for each in texts) else None
 
 
 def matching_pairs(left, right, options):
     conditions, threshold = options.on, overall_threshold(options)
-    texts = [each for each in conditions if each.kind == "text"]
+    texts = [each for each in leaves(conditions) if each.kind == "text"]
     by_distance = bool(texts) and threshold is None and all(each.threshold is None for each in texts)
+    by_distance &= not any((c.kind == "any_of" and is_graded(c)) or (c.soft and c.weight) for c in conditions)
     scorers = {}
     for text in texts:
-        reference = {row[text.right]: value_of(text, row, "right") for row in right}
-        scorers[id(text)] = scorer(text.metric, [value for value in reference.values() if value is not None])
+        reference = {each for row in right for each in elements(text, row, "right") if not absent(each)}
+        scorers[id(text)] = scorer(text.metric, [normalised(text, each) for each in reference])
     ours, theirs = (
         [
             (
@@ -141,7 +177,7 @@ def matching_pairs(left, right, options):
             if options.block and not any(a & b for a, b in zip(keys, other_keys, strict=True)):
                 continue
             verdicts = [verdict(c, scorers, a, b) for c, a, b in zip(conditions, values, others, strict=True)]
-            compared = [a is not None and b is not None for a, b in zip(values, others, strict=True)]
+            compared = list(map(is_compared, conditions, values, others))
             holds, scores, distances = map(list, zip(*verdicts, strict=True))
             if not (all(holds) and any(compared)):
                 continue
@@ -160,8 +196,10 @@ def matching_pairs(left, right, options):
                     similarity,
                     merit=-sum(filter(None, distances)) if by_distance else similarity,
                     weight=sum(c.weight for c, _ in met),
-                    closeness=round(sum(score for c, score in met if c.kind != "text" and not c.weight), 12),
-                    identical=all((left[i][c.left] or "") == (right[j][c.right] or "") for c in texts),
+                    closeness=round(sum(score for c, score in met if not is_graded(c) and not c.weight), 12),
+                    identical=all(
+                        elements(c, left[i], "left") == elements(c, right[j], "right") for c in texts
+                    ),
                     scores=scores,
                     distances=distances,
                 )
@@ -170,10 +208,19 @@ def matching_pairs(left, right, options):
 
 
 def verdict(condition, scorers, a, b):
-    if a is None or b is None:
+    if not is_compared(condition, a, b):
         if isinstance(condition.missing, str):
             return condition.missing == "skip", None, None
         return condition.missing >= (getattr(condition, "threshold", None) or 0), condition.missing, None
+    if condition.kind == "any_of":
+        parts = [verdict(each, scorers, x, y) for each, x, y in zip(condition.on, a, b, strict=True)]
+        scores = [score for holds, score, _ in parts if holds]
+        return bool(scores), max(scores, default=0), None
     if condition.kind == "text":
-        return judge_text(condition, scorers[id(condition)], a, b)
-    return judge_gate(condition, a, b)
+        held = [
+            found for x in a for y in b if (found := judge_text(condition, scorers[id(condition)], x, y))[0]
+        ]
+        edits = min((each[2] for each in held if each[2] is not None), default=None)
+        return bool(held), max((each[1] for each in held), default=0), edits
+    holds, score, _ = judge_gate(condition, a, b)
+    return holds or condition.soft, score if holds else 0, None

@@ -45,7 +45,7 @@ def check(spark, left, right, schema, *, partitions=2, **arguments):
     compared += [options.keep_per] if options.keep_per else []
 
     def last(j):
-        fields = [(right[j][name] or "").encode() for name in dict.fromkeys(compared)]
+        fields = [str(right[j][name] or "").encode() for name in dict.fromkeys(compared)]
         return [(len(field), field) for field in fields[:-1]], fields[-1], right[j]["id"]
 
     expected = [

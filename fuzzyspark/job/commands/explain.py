@@ -56,10 +56,7 @@ def execute(args: Namespace) -> None:
         tables = {"join": {"on": [{"left": "value"}]}}
         apply_settings(tables, args.set)
         options = JoinOptions(**tables["join"])
-    plan = Plan.of(options)
-    left, right = words or [
-        _name_values(vars(args)[side], [getattr(each, side) for each in plan.inputs]) for side in SIDES
-    ]
+    left, right = words or [_name_values(vars(args)[side], options.list_columns(side)) for side in SIDES]
     print(explain_values(left, right, options, reference))
 
 
@@ -76,7 +73,7 @@ def _name_values(given: list[str], columns: list[str]) -> Any:
 
 def _read_reference(source: Source, plan: Plan) -> dict[str, Any]:
     """The right values that rarity weights need, if they are in a local file that needs no Spark."""
-    names = list(dict.fromkeys(each.right for each in plan.weighed.values()))
+    names = list(dict.fromkeys(name for each in plan.weighed.values() for name in each.columns("right")))
     if not names or not source.path or source.where or source.select:
         return {}
     path, kind = Path(source.path).expanduser(), source.format or infer_format(source.path)

@@ -22,5 +22,5 @@ def apply_spellings(opened: Input, side: Side, options: Any) -> tuple[DataFrame,
             frame, prefer[n] = frame.withColumn(f"{HELPER}{n}", order), each.replace(column=f"{HELPER}{n}")
     settings = {"decimal": source.decimal, "date_format": source.date_format}
     return frame, options.replace(
-        on=[each.set_spelling(side, settings) for each in options.on], prefer=prefer
+        on=[each.change(lambda part: part.set_spelling(side, settings)) for each in options.on], prefer=prefer
     )
