@@ -33,11 +33,13 @@ class AnyOf(Condition):
     kind: Literal["any_of"] = "any_of"
     left: str = Field("", exclude=True, repr=False, max_length=0)
     right: str = Field("", exclude=True, repr=False, max_length=0)
-    on: tuple[SerializeAsAny[Condition], ...] = Field(min_length=1)
+    on: tuple[SerializeAsAny[Condition], ...]
     weight: float = Field(1, ge=0)
 
     def __init__(self, /, *conditions: str | Condition, **options: Any) -> None:
         given = [*chain.from_iterable(map(wrap_in_list, conditions)), *options.pop("on", ())]
+        if not given:
+            raise ConfigError("AnyOf needs at least one condition; a config lists them in on")
         parts = [Text(each) if isinstance(each, str) else each for each in given]
         for each in parts:
             if isinstance(each, Condition) and any(
@@ -102,6 +104,14 @@ class AnyOf(Condition):
             if all(each.limits for each in graded)
             else {}
         )
+
+    def explain_success(self, left: Any, right: Any) -> str:
+        scores = {}
+        for each, ours, theirs in zip(self.on, left, right, strict=True):
+            if each.find_compared(ours, theirs, *ONE_PAIR)[0]:
+                holds, score, _ = each.measure(ours.data, theirs.data, *ONE_PAIR)
+                scores[f"{each.name} ({each.method})"] = score[0] if holds[0] else -1
+        return f"holds by {max(scores, key=scores.__getitem__)}"
 
     def explain_failure(self, left: Any, right: Any) -> str:
         reasons = (

@@ -6,6 +6,7 @@ from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self
 import numpy as np
 from pydantic import BeforeValidator, Field, model_validator
 
+from fuzzyspark.errors import ConfigError
 from fuzzyspark.metrics.base import Probe
 from fuzzyspark.model import Model
 from fuzzyspark.text.codes import Codes
@@ -105,6 +106,10 @@ class OnColumns(Model):
     encoding: ClassVar[Encoding] = "text"
 
     def __init__(self, /, left: Any = None, right: Any = None, **options: Any) -> None:
+        if type(self).model_fields["left"].annotation is str and {type(left), type(right)} & {list, tuple}:
+            raise ConfigError(
+                f"{type(self).__name__} takes one column a side; only Text and presets take a list"
+            )
         named = {"left": left, "right": left if right is None else right}
         super().__init__(**{side: name for side, name in named.items() if name is not None}, **options)
 
@@ -138,9 +143,7 @@ class Condition(OnColumns):
     @model_validator(mode="after")
     def _fill_defaults(self) -> Self:
         if self.soft and (self.graded or self.parts):
-            raise ValueError(
-                "soft is for gates such as Exact; for a low score to pass, set no threshold here"
-            )
+            raise ValueError("soft is for gates such as Exact and Date, not for Text or AnyOf")
         if self.soft and "weight" not in self.model_fields_set:
             self.__dict__["weight"] = 1.0
         self.__dict__["name"] = (
@@ -292,6 +295,9 @@ class Condition(OnColumns):
             f"{name}={value if isinstance(value, str) else f'{value:g}'}"
             for name, value in self.limits.items()
         )
+
+    def explain_success(self, left: Any, right: Any) -> str:
+        return "with no limit of its own" if self.graded and not self.limits else "holds"
 
     def explain_failure(self, left: Any, right: Any) -> str:
         """Why the one left value and the one right value do not hold."""

@@ -1,14 +1,14 @@
 """The `Date` condition."""
 
 from collections.abc import Sequence
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 import pyarrow as pa
 from pydantic import Field
 
 from fuzzyspark.conditions.base import Outcome, Side, Values
-from fuzzyspark.conditions.nearness import ForEachSide, Nearness, code_cells, parse_fields, score_closeness
+from fuzzyspark.conditions.nearness import DateFormats, Nearness, code_cells, parse_fields, score_closeness
 from fuzzyspark.text.codes import Codes
 from fuzzyspark.text.rarity import Rarity
 from fuzzyspark.text.strings import Texts
@@ -24,7 +24,7 @@ class Date(Nearness):
     spelling = "date_format"
     fan_out: ClassVar[float] = 3
     within_days: float = Field(ge=0)
-    date_format: ForEachSide[Annotated[str, Field(pattern="%")]] = (None, None)
+    date_format: DateFormats = (None, None)
 
     def prepare(self, columns: Sequence[Texts], rarity: Rarity | None) -> Values:
         return Values(columns[0].lengths > 0, parse_fields(columns[0], pa.int64(), 0))

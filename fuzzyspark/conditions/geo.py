@@ -8,7 +8,7 @@ import pyarrow as pa
 from pydantic import Field
 
 from fuzzyspark.conditions.base import InputLimit, Outcome, Side, Values
-from fuzzyspark.conditions.nearness import ForEachSide, Nearness, code_cells, parse_fields, score_closeness
+from fuzzyspark.conditions.nearness import DecimalMarks, Nearness, code_cells, parse_fields, score_closeness
 from fuzzyspark.text.codes import Codes
 from fuzzyspark.text.rarity import Rarity
 from fuzzyspark.text.strings import Texts
@@ -25,7 +25,7 @@ class Geo(Nearness):
     left: tuple[str, str]  # type: ignore[assignment]
     right: tuple[str, str]  # type: ignore[assignment]
     within_km: float = Field(ge=0)
-    decimal: ForEachSide[Literal[".", ","]] = (None, None)
+    decimal: DecimalMarks = (None, None)
 
     @property
     def input_limits(self) -> tuple[InputLimit, ...]:

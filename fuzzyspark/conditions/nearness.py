@@ -1,7 +1,9 @@
 """What `Number`, `Date` and `Geo` share: they hold for close values, and block on grid cells."""
 
+import re
 from collections.abc import Mapping, Sequence
-from typing import Annotated, Any, ClassVar, Self, TypeVar
+from functools import partial
+from typing import Annotated, Any, ClassVar, Self
 
 import numpy as np
 import pyarrow as pa
@@ -11,12 +13,21 @@ from fuzzyspark.conditions.base import SIDES, ColumnPair, Condition, Outcome, Si
 from fuzzyspark.text.codes import Codes
 from fuzzyspark.text.strings import Texts
 
-_Setting = TypeVar("_Setting")
-ForEachSide = Annotated[
-    tuple[_Setting | None, _Setting | None],
-    BeforeValidator(lambda value: value if isinstance(value, list | tuple) else (value, value)),
+
+def _read_spelling(pattern: str, advice: str, value: Any) -> tuple[str | None, str | None]:
+    """One setting for both sides, or a pair of them."""
+    pair = value if isinstance(value, list | tuple) else (value, value)
+    if len(pair) != 2 or not all(each is None or re.fullmatch(pattern, str(each)) for each in pair):
+        raise ValueError(f"{advice}, or a pair with one for each side")
+    return tuple(pair)
+
+
+_Spellings = tuple[str | None, str | None]
+DecimalMarks = Annotated[_Spellings, BeforeValidator(partial(_read_spelling, "[.,]", 'must be "." or ","'))]
+DateFormats = Annotated[
+    _Spellings,
+    BeforeValidator(partial(_read_spelling, ".*%.*", "must be in strptime's codes, such as %d/%m/%Y")),
 ]
-"""One setting for both sides, or a pair of them."""
 
 
 class Nearness(Condition):

@@ -9,7 +9,7 @@ import pyarrow as pa
 from pydantic import Field, model_validator
 
 from fuzzyspark.conditions.base import Outcome, Side, Values
-from fuzzyspark.conditions.nearness import ForEachSide, Nearness, code_cells, parse_fields, score_closeness
+from fuzzyspark.conditions.nearness import DecimalMarks, Nearness, code_cells, parse_fields, score_closeness
 from fuzzyspark.text.codes import Codes
 from fuzzyspark.text.rarity import Rarity
 from fuzzyspark.text.strings import Texts
@@ -34,7 +34,7 @@ class Number(Nearness):
     within: float | None = Field(None, ge=0)
     within_percent: float | None = Field(None, ge=0)
     relative_to: Side | None = None
-    decimal: ForEachSide[Literal[".", ","]] = (None, None)
+    decimal: DecimalMarks = (None, None)
 
     @model_validator(mode="after")
     def _check_one_limit(self) -> Self:

@@ -15,7 +15,7 @@ from fuzzyspark.conditions.text import Text
 from fuzzyspark.errors import ConfigError
 from fuzzyspark.explanation.result import Explanation, Step, Verdict
 from fuzzyspark.options.join import JoinOptions
-from fuzzyspark.options.labels import arrange_by_column, join_values, list_compared, spell
+from fuzzyspark.options.labels import arrange_by_column, join_values, list_compared, read_written, spell
 from fuzzyspark.reporting.phrases import describe_block_key, quote
 from fuzzyspark.scoring.overrides import identify_rows
 from fuzzyspark.scoring.plan import Plan
@@ -23,7 +23,7 @@ from fuzzyspark.scoring.scorer import Measures
 from fuzzyspark.search.matcher import Matcher
 from fuzzyspark.spark.binding import On
 from fuzzyspark.text.rarity import Rarity
-from fuzzyspark.text.spellings import list_readings, trim
+from fuzzyspark.text.spellings import Reading, list_readings
 from fuzzyspark.text.strings import Texts
 
 
@@ -67,11 +67,11 @@ def explain_values(
         for side, values in zip(SIDES, (left, right), strict=True)
     ]
     families = [_find_family(*pair) for pair in zip(*given, strict=True)]
-    plan = plan.bind(families)
-    ours, theirs = [
-        [[_encode_value(*each, side)] for each in zip(values, plan.inputs, families, strict=True)]
+    plan = plan.bind(families, {side: _list_set_readings(plan, side) for side in SIDES})
+    ours, theirs = (
+        [[_encode_value(plan, side, *each)] for each in zip(plan.inputs, values, strict=True)]
         for side, values in zip(SIDES, given, strict=True)
-    ]
+    )
     for limit in (limit for each in plan.conditions for limit in each.input_limits):
         for side, fields in zip(SIDES, (ours, theirs), strict=True):
             (text,) = fields[plan.inputs.index(limit.pair)]
@@ -114,20 +114,18 @@ def _find_family(*values: Any) -> str:
     return "number" if any(isinstance(each, Number) for each in values) else "text"
 
 
-def _encode_value(value: Any, column: ColumnPair, family: str, side: Side) -> str:
-    text, name = spell(value, "text"), f"{side} {column.label(side)!r}"
-    if column.encoding in ("text", "any"):
-        return spell(text, family) if column.encoding == "any" else text
-    if not isinstance(value, str) and family == ("time" if column.encoding == "time" else "number"):
-        return spell(text, family)
-    if not (trimmed := trim(text)):
-        return ""
-    readings = list_readings(column.encoding, column.spellings[side == "right"])
-    found = [each for reading in readings.values() if (each := reading(trimmed))]
-    if not found or (column.encoding == "time" and len(set(found)) > 1):
-        example = "a date, such as 2024-01-31" if column.encoding == "time" else "a number, such as 1234.5"
-        raise ConfigError(f"{name} must be {example}")
-    return found[0]
+def _list_set_readings(plan: Plan, side: Side) -> dict[ColumnPair, Reading]:
+    settings = {each: each.spellings[side == "right"] for each in plan.inputs}
+    return {
+        each: next(iter(list_readings(each.encoding, setting).values()))
+        for each, setting in settings.items()
+        if setting
+    }
+
+
+def _encode_value(plan: Plan, side: Side, pair: ColumnPair, value: Any) -> str:
+    reading = plan.readings[side].get(pair) if isinstance(value, str) else None
+    return read_written(spell(value, "text"), plan.encodings[pair], reading, f"{side} {pair.label(side)!r}")
 
 
 def _weigh(plan: Plan, right: list[list[str]], reference: dict[str, Sequence[Any]]) -> tuple[Plan, list[str]]:
@@ -170,10 +168,10 @@ def _judge(matcher: Matcher, measures: Measures, n: int, given: list[list[Any]])
         result = f"{'fails' if condition.required else effect}: {missing}"
         return Verdict(condition, tuple(steps), None, None, not condition.required, result)
     holds, edits = bool(measures.holds[n, 0]), measures.distances[n, 0]
-    result = "with no limit of its own" if condition.graded and not condition.limits else "holds"
+    data = [each.prepare(n).data for each in sides]
+    result = condition.explain_success(*data) if holds else condition.explain_failure(*data)
     if not holds:
-        cause = condition.explain_failure(*(each.prepare(n).data for each in sides))
-        holds, result = condition.soft, f"{'scores 0' if condition.soft else 'fails'}: {cause}"
+        holds, result = condition.soft, f"{'scores 0' if condition.soft else 'fails'}: {result}"
     distance = None if np.isnan(edits) else int(edits)
     return Verdict(condition, tuple(steps), float(measures.scores[n, 0]), distance, holds, result)
 

@@ -95,7 +95,7 @@ class IndexParts:
     def write_deletions(self, wanted: Sequence[DataFrame]) -> tuple[IndexPart, int]:
         """Lists the rows that equal a row of any of these frames in all its columns, and counts them.
 
-        A null identifies no row, unless the frame has the whole table's columns.
+        A null or blank identifies no row, unless the frame has the whole table's columns.
         """
         rows, found = self.read_live_rows(), []
         for frame in wanted:
@@ -104,8 +104,9 @@ class IndexParts:
             ]:
                 name = self.schema.names[self.aliases.index(unequal[0])]
                 raise ConfigError(f"the column {name!r} has no equality: name rows by other columns")
-            equals = "eqNullSafe" if len(frame.columns) == len(self.aliases) > 1 else "__eq__"
-            equal = [getattr(F.col(name), equals)(F.col(f"wanted_{name}")) for name in frame.columns]
+            equal = [F.col(name).eqNullSafe(F.col(f"wanted_{name}")) for name in frame.columns]
+            if not len(frame.columns) == len(self.aliases) > 1:
+                frame = frame.where(" AND ".join(f"trim(string({name})) != ''" for name in frame.columns))
             theirs = frame.toDF(*(f"wanted_{name}" for name in frame.columns))
             found.append(rows.join(theirs, equal, "semi").select(*_ROW_ID))
         part = self.folder.write(union_all(found).distinct())

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
-from fuzzyspark.conditions.base import Condition
+from fuzzyspark.conditions.base import BETWEEN_ELEMENTS, Condition
 from fuzzyspark.options.join import UNMATCHED, JoinOptions
 from fuzzyspark.scoring.plan import Plan
 from fuzzyspark.spark.frames import KeyedFrame
@@ -94,7 +94,9 @@ def _pick_verdict(bands: dict[str, float]) -> Column:
 def _build_detail(n: int, condition: Condition, left: KeyedFrame, right: KeyedFrame) -> Column:
     def value(source: KeyedFrame) -> Column:
         if condition.normalizer:
-            return F.col(f"{source.side}_text_{n}").cast("string")
+            return F.replace(
+                F.col(f"{source.side}_text_{n}").cast("string"), F.lit(BETWEEN_ELEMENTS), F.lit(" | ")
+            )
         return F.concat_ws(
             ", ", *(source.column(name).cast("string") for name in condition.columns(source.side))
         )

@@ -5,9 +5,8 @@ A pair is known by its compared values, one for each column of each condition.
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
-from datetime import datetime
 from decimal import Decimal
+from numbers import Number
 from os import PathLike
 from typing import Any, NamedTuple
 
@@ -17,7 +16,7 @@ import pandas as pd
 from fuzzyspark.conditions.base import BETWEEN_ELEMENTS, SIDES, ColumnPair, Condition, Side
 from fuzzyspark.errors import ConfigError
 from fuzzyspark.options.label_files import read_grids
-from fuzzyspark.text.spellings import write_micros
+from fuzzyspark.text.spellings import Reading, list_readings, trim
 
 DECISION = "match"
 _DECISION_HEADINGS = (DECISION, "is match", "decision", "label")
@@ -27,7 +26,7 @@ _DECISIONS = {
     **dict.fromkeys(("", "?", "unsure")),
 }
 _NUMBER = re.compile(r"[-+]?\d*\.?\d+([eE][-+]?\d{1,3})?")
-_DATE = re.compile(r"\d{4}-\d\d-\d\d")
+_MICROS = re.compile(r"0|-?\d{9,}")
 _MOST_LABELS = 1_000_000
 
 Identity = tuple[str, ...]
@@ -66,10 +65,25 @@ def spell(value: Any, encoding: str) -> str:
     if encoding in ("number", "degrees") and _NUMBER.fullmatch(text):
         whole, _, fraction = f"{Decimal(text) or 0:f}".partition(".")
         return f"{whole}.{fraction.rstrip('0')}".removesuffix(".")
-    if encoding == "time" and _DATE.match(text):
-        with suppress(ValueError):
-            return write_micros(datetime.fromisoformat(text))
     return text
+
+
+def mark_fraction(number: str) -> str:
+    """1.234 as 1.2340, which a column with decimal commas cannot read as thousands."""
+    return f"{number}0" if re.fullmatch(r"-?\d{1,3}\.\d{3}", number) else number
+
+
+def read_written(text: str, encoding: str, reading: Reading | None, place: str) -> str:
+    """`spell` for a value that is written plainly, or as in its column, which has this reading."""
+    if encoding == "text" or not (trimmed := trim(text)):
+        return text if encoding == "text" else ""
+    found = {reading(trimmed)} if reading else set()
+    if not any(found) and not (_MICROS if encoding == "time" else _NUMBER).fullmatch(trimmed):
+        found = {each(trimmed) for each in list_readings(encoding, None).values()} - {None}
+        if len(found) != 1:
+            example = "a date, such as 2024-01-31" if encoding == "time" else "a number, such as 1234.5"
+            raise ConfigError(f"{place} must be {example}")
+    return spell(next(filter(None, found), trimmed), encoding)
 
 
 def arrange_by_column(values: Any, inputs: Sequence[ColumnPair], side: Side) -> list[Any]:
@@ -132,7 +146,13 @@ def _read(source: Any, inputs: list[ColumnPair]) -> Iterable[Label]:
 
 
 def _identify(values: Iterable[Any], inputs: list[ColumnPair]) -> Identity:
-    return tuple(spell(value, each.encoding) for value, each in zip(values, inputs, strict=True))
+    """Text stays as it was written, until `Plan.respell` knows how its column is read."""
+    return tuple(
+        mark_fraction(spell(value, "text"))
+        if isinstance(value, Number) and each.encoding in ("number", "degrees")
+        else spell(value, "text")
+        for value, each in zip(values, inputs, strict=True)
+    )
 
 
 def _read_decision(cell: Any, place: str) -> bool | None:

@@ -7,9 +7,10 @@ from html import escape
 from os import PathLike
 from pathlib import Path
 
-from fuzzyspark.conditions.base import ColumnPair, Condition
+from fuzzyspark.conditions.base import BETWEEN_ELEMENTS, ColumnPair, Condition
 from fuzzyspark.conditions.block_keys import BlockKey
 from fuzzyspark.errors import ConfigError
+from fuzzyspark.options.labels import mark_fraction
 from fuzzyspark.scoring.plan import Plan
 from fuzzyspark.search.candidates import choose_gate_blocks
 from fuzzyspark.spark.stage import MatchStage
@@ -76,8 +77,13 @@ def format_duration(seconds: float) -> str:
 
 def format_fields(plan: Plan, pairs: Iterable[ColumnPair], fields: Iterable[str]) -> tuple[str, ...]:
     """A key's fields, with dates and times written out, in UTC."""
-    times = (plan.encodings[each] == "time" for each in pairs)
-    return tuple(_format_time(text) if time else text for text, time in zip(fields, times, strict=True))
+    return tuple(map(_format_field, fields, (plan.encodings[each] for each in pairs)))
+
+
+def _format_field(text: str, encoding: str) -> str:
+    if encoding == "number":
+        return mark_fraction(text)
+    return _format_time(text) if encoding == "time" else text
 
 
 def _format_time(micros: str) -> str:
@@ -88,4 +94,5 @@ def _format_time(micros: str) -> str:
 
 
 def quote(values: Sequence[str]) -> str:
-    return ", ".join(repr(text if len(text) <= 80 else text[:79] + "…") for text in values)
+    shown = (text.replace(BETWEEN_ELEMENTS, " | ") for text in values)
+    return ", ".join(repr(text if len(text) <= 80 else text[:79] + "…") for text in shown)

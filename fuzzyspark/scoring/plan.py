@@ -10,8 +10,9 @@ from fuzzyspark.conditions.base import ColumnPair, Condition, Side
 from fuzzyspark.conditions.best_element import adapt_to_arrays
 from fuzzyspark.conditions.block_keys import BlockKey
 from fuzzyspark.options.join import JoinOptions, MatchOptions
-from fuzzyspark.options.labels import Identity, Label, list_compared, spell
+from fuzzyspark.options.labels import Identity, Label, list_compared, read_written, spell
 from fuzzyspark.text.rarity import Rarity
+from fuzzyspark.text.spellings import Reading
 
 PER = "keep_per"
 """The name of the field of a right key that holds the `keep_per` column."""
@@ -47,6 +48,8 @@ class Plan:
     overrides: tuple[Label, ...] = field(default=(), repr=False)
     families: tuple[str, ...] = ()
     """For each of `inputs`, whether its columns hold "text", a "number" or a "time", once that is known."""
+    readings: Mapping[Side, Mapping[ColumnPair, Reading]] = field(default_factory=dict)
+    """How the text columns of numbers or dates are read."""
 
     stored: tuple[int, ...] = ()
     """The nodes whose normalised values an index sends in front of each right key."""
@@ -120,9 +123,9 @@ class Plan:
     def lowest_merit(self) -> float:
         return -np.inf if self.by_distance else float(self.threshold)
 
-    def bind(self, families: Sequence[str]) -> "Plan":
+    def bind(self, families: Sequence[str], readings: Mapping[Side, Mapping[ColumnPair, Reading]]) -> "Plan":
         """The plan for columns of these families, with its overrides spelt as those columns' values are."""
-        plan = replace(self, families=tuple(families))
+        plan = replace(self, families=tuple(families), readings=readings)
         return replace(plan, overrides=plan.respell(self.overrides))
 
     def identify(self, values: Iterable[str]) -> Identity:
@@ -143,7 +146,19 @@ class Plan:
         return [self.encodings[each] for each in list_compared(self.conditions)]
 
     def respell(self, labels: Iterable[Label]) -> tuple[Label, ...]:
-        marks = {(self.identify(each.left), self.identify(each.right)): each.match for each in labels}
+        """The labels, whose values are as a person wrote them, with the identities of their rows."""
+        pairs = list_compared(self.conditions)
+
+        def read(side: Side, values: Identity) -> Identity:
+            own = self.readings.get(side, {})
+            return tuple(
+                read_written(
+                    text, self.encodings[pair], own.get(pair), f"a decided pair's {side} {pair.label(side)!r}"
+                )
+                for pair, text in zip(pairs, values, strict=True)
+            )
+
+        marks = {(read("left", each.left), read("right", each.right)): each.match for each in labels}
         return tuple(Label(*pair, match) for pair, match in marks.items())
 
     @cached_property

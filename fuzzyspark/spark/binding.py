@@ -67,11 +67,12 @@ def open_stage(
         {find_family(find_type(schemas[side], each.columns(side)[0], side)) for side in SIDES}
         for each in plan.inputs
     ]
-    plan = plan.bind([next(iter(each & {"number", "time"}), "text") for each in families])
     ours, theirs = (
         KeyedFrame.of(left, "left", plan, rows.schema),
         KeyedFrame.of(rows, "right", plan, left.schema),
     )
+    readings: dict[Side, Any] = {"left": ours.readings, "right": theirs.readings}
+    plan = plan.bind([next(iter(each & {"number", "time"}), "text") for each in families], readings)
     ours = ours.pin() if pin else ours
     if isinstance(right, StoredTable):
         return right.open_stage(plan, ours, theirs)

@@ -14,8 +14,9 @@ from fuzzyspark.options.preferences import Preference
 from fuzzyspark.scoring.plan import PER, Plan
 from fuzzyspark.spark.encoding import encode_field, pack_key
 from fuzzyspark.spark.internals import reuses_shuffle
-from fuzzyspark.spark.parsing import parse_column
+from fuzzyspark.spark.parsing import find_reading, parse_column
 from fuzzyspark.spark.schema import alias, alias_columns, find_type, is_text, locate_column, make_sortable
+from fuzzyspark.text.spellings import Reading
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,8 @@ class KeyedFrame:
     schema: T.StructType
     fields: Mapping[ColumnPair | str, Column]
     """By `Plan.name_fields`."""
+    readings: dict[ColumnPair, Reading]
+    """How its text columns of numbers or dates are read."""
     stored: tuple[Column, ...] = ()
     """From an index: the normalised values for `Plan.stored`."""
     alone: Column | None = None
@@ -35,9 +38,15 @@ class KeyedFrame:
     @classmethod
     def of(cls, frame: DataFrame, side: Side, plan: Plan, other: T.StructType | None = None) -> "KeyedFrame":
         """`other` is the other side's schema. Runs a query for each text column of numbers or dates."""
-        table = cls(side, alias_columns(frame, side), frame.schema, {})
+        table = cls(side, alias_columns(frame, side), frame.schema, {}, {})
         fields: dict[ColumnPair | str, Column] = {}
         for pair in plan.inputs:
+            name = pair.columns(side)[0]
+            if pair.encoding not in ("text", "any") and is_text(find_type(frame.schema, name, side)):
+                place, setting = f"the {side} column {name!r}", pair.spellings[side == "right"]
+                table.readings[pair] = find_reading(
+                    table.frame, table.column(name), place, pair.encoding, setting
+                )
             against = pair.columns("right" if side == "left" else "left")[0]
             fields[pair] = table._encode(pair, find_type(other, against, side) if other else None)
         if side == "right" and plan.top and plan.top.per is not None:
@@ -55,9 +64,8 @@ class KeyedFrame:
             column, dtype = F.concat_ws(" ", *texts), T.StringType()
         elif pair.listed and isinstance(dtype, T.ArrayType):
             column, dtype = F.array_join(column.cast("array<string>"), BETWEEN_ELEMENTS), T.StringType()
-        elif is_text(dtype) and pair.encoding not in ("text", "any"):
-            place, setting = f"the {self.side} column {name!r}", pair.spellings[self.side == "right"]
-            column = parse_column(self.frame, column, place, pair.encoding, setting)
+        elif pair in self.readings:
+            column = parse_column(column, self.readings[pair], f"the {self.side} column {name!r}")
         return encode_field(column, dtype, against or dtype, pair.encoding)
 
     @property

@@ -20,10 +20,10 @@ _SORTS_AS_TEXT = re.compile(r"(?!9{1,2}[-/.]9{1,2}[-/.]|99/)(xxx )?[^xM(-][^xM]*
 _QUANTITY_SHARE = 0.1
 
 
-def parse_column(frame: DataFrame, column: Column, name: str, encoding: str, setting: str | None) -> Column:
-    """The values as a `Reading` gives them. Runs a query to choose the reading. `name` is for errors."""
+def find_reading(frame: DataFrame, column: Column, name: str, encoding: str, setting: str | None) -> Reading:
+    """The reading that fits all of a column's values, by a query. `name` is for errors."""
     readings = list_readings(encoding, setting)
-    return _read(column, choose_reading(readings, _survey_spellings(frame, column, readings), name), name)
+    return choose_reading(readings, _survey_spellings(frame, column, readings), name)
 
 
 def parse_order(
@@ -33,7 +33,7 @@ def parse_order(
     for encoding, setting in (("number", decimal), ("time", date_format)):
         readings = list_readings(encoding, setting)
         if "" not in (shapes := _survey_spellings(frame, column, readings)):
-            number = _read(column, choose_reading(readings, shapes, name), name)
+            number = parse_column(column, choose_reading(readings, shapes, name), name)
             # The decimal keeps the digits of long account numbers, which a double would lose.
             whole = F.when(number.rlike(r"^-?\d{1,38}$"), number.cast("decimal(38, 0)"))
             return F.when(number.isNotNull(), F.struct(number.cast("double").alias("a"), whole.alias("b")))
@@ -64,7 +64,7 @@ def _survey_spellings(frame: DataFrame, column: Column, readings: Mapping[str, R
     return dict(row[1].split(":", 1) for row in examples.collect())
 
 
-def _read(column: Column, reading: Reading, name: str) -> Column:
+def parse_column(column: Column, reading: Reading, name: str) -> Column:
     def read(text: str) -> str:
         if (value := reading(text)) is None:
             raise DataError(f"{name} has gained a value in another spelling since the call: run it again")

@@ -88,6 +88,8 @@ def _check_pair(column: ColumnPair, schemas: Mapping[Side, T.StructType]) -> Ite
         accepted, wanted = _NEEDS.get(column.encoding, ((T.DataType,), ""))
         listed = column.listed and isinstance(dtype, T.ArrayType) and len(column.columns(side)) == 1
         if not isinstance(dtype.elementType if listed else dtype, (*accepted, T.NullType)):  # type: ignore[attr-defined]
+            if isinstance(dtype, T.ArrayType) and column.encoding == "text":
+                wanted = "text: only a Text on that column alone takes an array, which must be of strings"
             yield f"{side} column {name!r} is {dtype.simpleString()}, but must be {wanted}"
         elif column.encoding == "any" and not is_sortable(dtype, collated=True):
             yield f"{side} column {name!r} is {dtype.simpleString()}, which has no equality: use a part"

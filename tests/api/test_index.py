@@ -283,11 +283,14 @@ def test_format_version_1_still_opens(spark):
     assert rows(found) == Counter([("ACME", 1, 1.0)])
 
 
-def test_a_null_identifies_no_row(spark, frame, path):
+def test_a_null_or_a_blank_identifies_no_row(spark, frame, path):
     new = [(9, "Nowhere", None)]
     nameless = spark.createDataFrame([(None,)], "name string")
-    index = fs.load_index(spark, path).update(frame(new), key="the.city", delete=nameless)
-    assert rows(index.rows) == Counter(REFERENCE + new)
+    new += [(10, "Blank", " ")]
+    index = (
+        fs.load_index(spark, path).update(frame(new[1:])).update(frame(new), key="the.city", delete=nameless)
+    )
+    assert rows(index.rows) == Counter(REFERENCE + new + new[1:])
 
 
 def test_a_collated_column(spark, frame, tmp_path):

@@ -53,6 +53,7 @@ def test_details_overrides_and_explanations(people):
     ours, theirs = (dict(zip(people.columns, PEOPLE[n], strict=True)) for n in (3, 0))
     assert fs.explain_pair(ours, theirs, RULE, threshold=0.7).similarity == 0.75
     assert fs.explain_pair(ours, theirs, RULE).conditions[1].result == "scores 0: the values differ"
+    assert fs.explain_pair(ours, theirs, RULE).conditions[0].result == "holds by first (hybrid)"
     assert "for phone, a value is missing" in fs.explain_pair(ours | {"last": "X"}, theirs, RULE).reason
     found = fs.fuzzy_join(
         people.where("id = 4"), people, RULE, overrides=[(ours, theirs, True)], details=True
@@ -120,10 +121,12 @@ def test_a_config_says_the_same():
 @pytest.mark.parametrize(
     ("build", "message"),
     [
-        (fs.AnyOf, "at least 1"),
+        (fs.AnyOf, "at least one"),
         (lambda: fs.AnyOf(fs.Text("a", missing="skip")), "no weight, missing or soft of its own"),
         (lambda: fs.AnyOf(3), "Condition"),
         (lambda: fs.Text("a", soft=True), "soft is for gates"),
+        (lambda: fs.Exact(["a", "b"]), "only Text and presets take a list"),
+        (lambda: fs.Date("a", within_days=1, date_format="dd/MM/yyyy"), "^date_format: .*%d/%m/%Y"),
         (lambda: fs.Text([]), "a list of names"),
         (lambda: JoinOptions(on=[fs.AnyOf(*"abcd", name=str(n)) for n in range(6)]), "4,096 combinations"),
     ],

@@ -50,13 +50,17 @@ def test_what_an_index_stores_is_as_its_version_says():
 
 
 @pytest.mark.skipif(unicodedata.unidata_version != "14.0.0", reason="the digest is of Unicode 14")
-def test_an_index_of_the_first_release_is_current_unless_it_has_stems():
+def test_an_index_of_the_first_release_is_current_and_a_stemmer_counts_only_with_stems(monkeypatch):
     released = {
         "columns": {},
         "prepared_by": "6248c5e6629a4a8221c9fafecd6ff7cdaf412e43a83a124bcfc08891ad9a7cf1",
     }
-    assert preparation.is_current(Manifest(on=fs.company("a"), **released))
-    assert not preparation.is_current(Manifest(on=fs.Text("a", normalize={"stem": True}), **released))
+    plain, stems = (
+        Manifest(on=on, **released) for on in (fs.company("a"), fs.Text("a", normalize={"stem": True}))
+    )
+    for stemmer, expected in (("3.1.0", [True, True]), ("4.0.0", [True, False])):
+        monkeypatch.setattr(preparation.metadata, "version", lambda _, stemmer=stemmer: stemmer)
+        assert [preparation.is_current(each) for each in (plain, stems)] == expected
 
 
 def test_loading_leaves_large_files_unread_and_a_join_notices_their_damage(spark, tmp_path, monkeypatch):

@@ -76,3 +76,13 @@ def test_explain_reads_the_reference_from_the_config(capsys):
     assert "can differ" not in printed
     assert main(["explain", "job.toml", "Oslo", "Oslo"]) == 2
     assert "one value for each of: name, day" in capsys.readouterr().err
+
+
+def test_explain_reads_numbers_as_each_side_spells_them(capsys):
+    Path("n.toml").write_text("""
+        left = { path = "a.csv", decimal = "," }
+        right.path = "b.csv"
+        join.on = [{ kind = "number", left = "n", within = 0 }]
+    """)
+    assert main(["explain", "n.toml", "1.234", "1234"]) == 0
+    assert capsys.readouterr().out.startswith("Match")

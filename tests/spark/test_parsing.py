@@ -10,7 +10,7 @@ from pyspark.sql import functions as F
 
 import fuzzyspark as fs
 from fuzzyspark.options.join import JoinOptions
-from fuzzyspark.spark.parsing import parse_column, parse_order
+from fuzzyspark.spark.parsing import find_reading, parse_column, parse_order
 from tests.oracle.pairs import matching_pairs
 from tests.spark.harness import names
 
@@ -25,8 +25,9 @@ def setting(spark, key, value):
 
 
 def parse(spark, encoding, values):
-    frame = names(spark, *values).coalesce(1)
-    return [row[0] for row in frame.select(parse_column(frame, F.col("name"), "x", encoding, None)).collect()]
+    frame, column = names(spark, *values).coalesce(1), F.col("name")
+    reading = find_reading(frame, column, "x", encoding, None)
+    return [row[0] for row in frame.select(parse_column(column, reading, "x")).collect()]
 
 
 def test_one_value_settles_the_spelling_of_its_column(spark):
@@ -56,6 +57,18 @@ def test_conditions_take_text_columns_in_each_side_s_spelling(spark):
     assert fs.fuzzy_join(left, right, on).select("n", "d", "n_right").collect() == [
         ("1.234", "01/02/24", 1234)
     ]
+
+
+def test_a_decided_pair_may_be_written_as_its_columns_are_or_plainly(spark):
+    table = spark.sql(
+        "VALUES ('a', '1.234', '13/02/2024'), ('a', '1,234', '13/02/2024'), ('a', '7,5', NULL)"
+    ).toDF(*"tnd")
+    on = [fs.Text("t"), fs.Number("n", within=0), fs.Date("d", within_days=0, missing="skip")]
+    written, on_the_sheet = ("a", "1.234", "13/02/2024"), ("a", "1.2340", "2024-02-13")
+    rejected = [(each, each, False) for each in (written, on_the_sheet)]
+    assert fs.fuzzy_join(table, table, on, overrides=rejected).select("n").collect() == [("7,5",)]
+    with pytest.raises(fs.ConfigError, match="a decided pair's left 'd' must be a date"):
+        fs.explain_pair(on_the_sheet, on_the_sheet, on, overrides=[(("a", "1", "soon"), on_the_sheet, False)])
 
 
 def order(spark, values, date_format=None):

@@ -20,6 +20,7 @@ from fuzzyspark.job.commands.estimate import DraftConfig
 from fuzzyspark.job.config_file import apply_settings, read_tables
 from fuzzyspark.job.places import infer_format
 from fuzzyspark.job.read.source_config import Source
+from fuzzyspark.job.read.typed import set_spellings
 from fuzzyspark.options.join import JoinOptions
 from fuzzyspark.scoring.plan import Plan
 from fuzzyspark.tables.files import open_table
@@ -51,7 +52,8 @@ def execute(args: Namespace) -> None:
     if file:
         tables = read_tables(file)
         config = load_config(args, DraftConfig, tables)
-        options, reference = config.join, _read_reference(config.right, Plan.of(config.join))
+        options = set_spellings(set_spellings(config.join, "left", config.left), "right", config.right)
+        reference = _read_reference(config.right, Plan.of(options))
     else:
         tables = {"join": {"on": [{"left": "value"}]}}
         apply_settings(tables, args.set)

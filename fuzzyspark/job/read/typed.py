@@ -5,6 +5,7 @@ from typing import Any
 from pyspark.sql import DataFrame
 
 from fuzzyspark.conditions.base import Side
+from fuzzyspark.job.read.source_config import Source
 from fuzzyspark.job.read.sources import Input, quote_column
 from fuzzyspark.spark.parsing import parse_order
 
@@ -20,7 +21,11 @@ def apply_spellings(opened: Input, side: Side, options: Any) -> tuple[DataFrame,
             place = f"{source.label}: the prefer column {each.column!r}"
             order = parse_order(frame, quote_column(each.column), place, source.decimal, source.date_format)
             frame, prefer[n] = frame.withColumn(f"{HELPER}{n}", order), each.replace(column=f"{HELPER}{n}")
+    return frame, set_spellings(options, side, source).replace(prefer=prefer)
+
+
+def set_spellings(options: Any, side: Side, source: Source) -> Any:
     settings = {"decimal": source.decimal, "date_format": source.date_format}
-    return frame, options.replace(
-        on=[each.change(lambda part: part.set_spelling(side, settings)) for each in options.on], prefer=prefer
+    return options.replace(
+        on=[each.change(lambda part: part.set_spelling(side, settings)) for each in options.on]
     )
