@@ -39,7 +39,8 @@ def add_output_arguments(parser: ArgumentParser) -> None:
 
 
 def add_condition_arguments(parser: ArgumentParser, column: str, *sides: str, required: bool = True) -> None:
-    """What `build_conditions` and `build_sources` read."""
+    """What `build_tables` reads. `sides` name the arguments that hold the inputs' paths."""
+    parser.set_defaults(sides=sides, different=[], format=None)
     add = parser.add_argument
     add("--on", action="append", required=required, metavar="COLUMN", help=f"{column}; may be repeated")
     add("--exact", action="append", metavar="COLUMN", help="a column that must be equal, written likewise")
@@ -52,26 +53,29 @@ def add_condition_arguments(parser: ArgumentParser, column: str, *sides: str, re
     add_set_argument(parser)
 
 
-def pick_given(args: Namespace, *names: str) -> dict[str, Any]:
+def build_tables(args: Namespace, job: str, *options: str) -> dict[str, Any]:
+    """The config that a command's flags stand for. The flags named in `options` go into the table `job`."""
+    tables = {}
+    for side, path in _pick_given(args, *args.sides).items():
+        shared = args.encoding if infer_format(path) in ("csv", None) else None
+        tables[side] = {"path": path, "encoding": getattr(args, f"{side}_encoding") or shared or "utf-8"}
+    tables[job] = {"on": _build_conditions(args) or None} | _pick_given(args, *options)
+    return tables | {"output": {"path": args.out} | _pick_given(args, "format")}
+
+
+def _pick_given(args: Namespace, *names: str) -> dict[str, Any]:
     return {name: getattr(args, name) for name in names if getattr(args, name) is not None}
 
 
-def build_sources(args: Namespace, *sides: str) -> dict[str, Any]:
-    sources = {}
-    for side, path in pick_given(args, *sides).items():
-        shared = args.encoding if infer_format(path) in ("csv", None) else None
-        sources[side] = {"path": path, "encoding": getattr(args, f"{side}_encoding") or shared or "utf-8"}
-    return sources
-
-
-def build_conditions(args: Namespace) -> list[dict[str, Any]]:
+def _build_conditions(args: Namespace) -> list[dict[str, Any]]:
     def build(kind: str, columns: str) -> dict[str, Any]:
         left, _, right = columns.partition("=")
         return {"kind": kind, "left": left, "right": right or left}
 
-    limits = pick_given(args, "metric", "max_distance")
+    limits = _pick_given(args, "metric", "max_distance")
     texts = [build(args.preset or "text", columns) | limits for columns in args.on or ()]
-    return texts + [build("exact", columns) for columns in args.exact or ()]
+    exact = [build("exact", columns) for columns in args.exact or ()]
+    return texts + exact + [{"kind": "different", "left": name} for name in args.different]
 
 
 def read_config_tables(args: Namespace) -> dict[str, Any]:

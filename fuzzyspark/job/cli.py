@@ -8,7 +8,7 @@ import traceback
 from collections.abc import Sequence
 from importlib import import_module
 
-from fuzzyspark.job.failures import choose_exit_code, find_cause, format_crash, quote_spark
+from fuzzyspark.job.failures import EXIT_CODES, find_cause, format_crash, quote_spark
 from fuzzyspark.job.redaction import Secrets
 
 # The modules in fuzzyspark.job.commands, in the order of the help.
@@ -40,13 +40,12 @@ def main(argv: Sequence[str] | None = None) -> int:
         print("fuzzyspark: stopped", file=sys.stderr)
         return 130
     except Exception as error:
-        cause = find_cause(error)
-        if cause:
+        if cause := find_cause(error):
             message = f"{quote_spark(error) if args.verbose else ''}fuzzyspark: error: {cause}"
         else:
             message = traceback.format_exc() if args.verbose else format_crash(error)
         print(secrets.hide(message), file=sys.stderr)
-        return choose_exit_code(cause or error)
+        return EXIT_CODES.get(type(cause or error), 1)
     finally:
         signal.signal(signal.SIGTERM, previous)
         logging.disable(logging.NOTSET)

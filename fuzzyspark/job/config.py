@@ -1,7 +1,7 @@
 """The base of every config. Each command validates the file with a subclass of `Config`."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import Any, Self
 
 from pydantic import Field, PrivateAttr, field_validator
@@ -32,14 +32,15 @@ class Config(Model):
         """TOML reads `driver.memory = "4g"` as a table in a table; Spark wants `spark.driver.memory`."""
         if not isinstance(table, dict):
             return table
-        return {"spark." + key.removeprefix("spark."): value for key, value in _flatten_settings(table)}
+        return {"spark." + key.removeprefix("spark."): value for key, value in format_settings(table).items()}
 
     @classmethod
     def load(cls, tables: dict[str, Any], settings: Iterable[str], secrets: Secrets) -> Self:
         """Validate `tables`, after the `--set` arguments and the environment's variables."""
         apply_settings(tables, settings)
         config = cls(**(tables := expand_variables(tables, secrets)))
-        texts = [os.path.expanduser(text) for _, text in flatten([tables.get("join"), tables.get("group")])]
+        options = flatten([tables.get("join"), tables.get("group")])
+        texts = [os.path.expanduser(str(value)) for _, value in options]
         config._files = [os.path.realpath(text) for text in texts if os.path.isfile(text)]
         return config
 
@@ -54,9 +55,7 @@ class Config(Model):
         return {key: value for key, value in self if isinstance(value, Output)}
 
 
-def _flatten_settings(table: dict[str, Any]) -> Iterator[tuple[str, str]]:
-    for key, value in table.items():
-        if isinstance(value, dict):
-            yield from ((f"{key}.{inner}", text) for inner, text in _flatten_settings(value))
-        else:
-            yield key, str(value).lower() if isinstance(value, bool) else str(value)
+def format_settings(table: dict[str, Any]) -> dict[str, str]:
+    """As Spark takes them: with dotted keys, and with values as text."""
+    settings = flatten(table, into=dict)
+    return {key: str(value).lower() if isinstance(value, bool) else str(value) for key, value in settings}

@@ -14,8 +14,7 @@ from pyspark.errors import AnalysisException, PySparkException, PythonException
 from fuzzyspark.errors import CheckFailed, ConfigError, DataError, FuzzySparkError
 from fuzzyspark.spark.internals import Thrown, list_causes
 
-EXIT_CODES: dict[type[FuzzySparkError], int] = {ConfigError: 2, DataError: 3, CheckFailed: 4}
-CRASH = 1
+EXIT_CODES: dict[type, int] = {ConfigError: 2, DataError: 3, CheckFailed: 4}
 
 _RAISED_IN_A_TASK = re.compile(r"^(?:\[\w+\] .*)?fuzzyspark\.errors\.(\w+): (.+)", re.MULTILINE)
 _BAD_DATA = {
@@ -48,10 +47,6 @@ _ABOUT_THE_MACHINE = re.compile(
 )
 
 
-def choose_exit_code(error: BaseException) -> int:
-    return next((code for kind, code in EXIT_CODES.items() if isinstance(error, kind)), CRASH)
-
-
 def find_cause(error: BaseException) -> FuzzySparkError | None:
     """The user's mistake behind an exception, or None for a crash."""
     if isinstance(error, FuzzySparkError):
@@ -72,8 +67,8 @@ def find_cause(error: BaseException) -> FuzzySparkError | None:
             expression = re.findall(r"^== SQL ?\(line.*==\n(.+)\n *\^+$", cause.text, re.MULTILINE)
             return DataError(
                 f"a value does not fit {expression[-1] if expression else 'an expression in select or where'}"
-                f" ({_name(cause)}). Mend it, leave it out with where, or make it null with try_cast or "
-                "another try_ function; --verbose shows it"
+                f" ({_name_error(cause)}). Mend it, leave it out with where, or make it null with try_cast "
+                "or another try_ function; --verbose shows it"
             )
         if cause.state.startswith(_VALUE_STATES) and "spark" not in cause.kind and cause.stack:
             rule = re.search(r"""\bconstraint ["'`](\w+)""", cause.text.partition("\n")[0], re.IGNORECASE)
@@ -91,7 +86,7 @@ def _is_about_a_value(cause: Thrown) -> bool:
     return cause.state.startswith(_VALUE_STATES) or bool(in_a_function and "IOException" not in cause.kind)
 
 
-def _name(cause: Thrown) -> str:
+def _name_error(cause: Thrown) -> str:
     """Spark's error class, or else the exception's."""
     return found[1] if (found := _CONDITION.match(cause.text)) else cause.kind
 
@@ -146,7 +141,7 @@ def format_crash(error: BaseException) -> str:
     causes = list_causes(error)
     text = "\n".join(cause.text for cause in causes)
     for cause in causes:
-        lines += [f"{_name(cause)}\n", *(f"\tat {frame}\n" for frame in cause.stack[:8])]
+        lines += [f"{_name_error(cause)}\n", *(f"\tat {frame}\n" for frame in cause.stack[:8])]
     lines += dict.fromkeys(f"In the task:\n{frames}{kind}\n" for frames, kind in _PYTHON_STACK.findall(text))
     lines += dict.fromkeys(f"{words}\n" for words in _ABOUT_THE_MACHINE.findall(text))
     return "".join([*lines, "A task failed. Its message may quote a row, so only --verbose shows it.\n"])

@@ -22,27 +22,26 @@ class GroupConfig(Config):
     output: Output
 
 
-def run_group(run: Run, config: GroupConfig, show: int) -> None:
+def run_group(run: Run, config: GroupConfig, report: Report, show: int) -> None:
     """`show` is the number of the result's rows to print."""
     stage = run.progress.stage
-    with Report(run, config) as report:
-        with stage("read"):
-            outputs = Outputs(run, config.list_outputs())
-            opened = read_source(run, "input", config.input, config.group.list_columns("left"))
-            report.check([opened])
-            outputs.check([opened], config.list_files())
-            outputs.require_rows("input", opened, opened.rows)
-            _, options = apply_spellings(opened, "left", config.group)
-            frame, options = apply_spellings(opened, "right", options)
-        with stage("group"):
-            result = group(frame, options)
-            result = run.keep(result.select(select_users_columns(result.columns)))
-            outputs.stage({"output": result})
-            rows, groups = result.agg(F.count("*"), F.count_if("is_canonical")).collect()[0]
-            report.figures |= {"rows": {"input": rows, "groups": groups}, "written": {"output": rows}}
-        run.progress.say(f"{rows:,} rows form {groups:,} groups")
-        if show:
-            print_rows(result, show)
-        with stage("publish"):
-            outputs.publish(report.to_json())
-        run.progress.say(f"wrote {rows:,} rows to {config.output.label}")
+    with stage("read"):
+        outputs = Outputs(run, config.list_outputs())
+        opened = read_source(run, "input", config.input, config.group.list_columns("left"))
+        report.check([opened])
+        outputs.check([opened], config.list_files())
+        outputs.require_rows("input", opened, opened.rows)
+        _, options = apply_spellings(opened, "left", config.group)
+        frame, options = apply_spellings(opened, "right", options)
+    with stage("group"):
+        result = group(frame, options)
+        result = run.keep(result.select(select_users_columns(result.columns)))
+        outputs.stage({"output": result})
+        rows, groups = result.agg(F.count("*"), F.count_if("is_canonical")).collect()[0]
+        report.figures |= {"rows": {"input": rows, "groups": groups}, "written": {"output": rows}}
+    run.progress.say(f"{rows:,} rows form {groups:,} groups")
+    if show:
+        print_rows(result, show)
+    with stage("publish"):
+        outputs.publish(report.to_json())
+    run.progress.say(f"wrote {rows:,} rows to {config.output.label}")

@@ -13,7 +13,7 @@ from fuzzyspark.job.join_job import print_rows
 from fuzzyspark.job.read.source_config import Source
 from fuzzyspark.job.read.sources import Input, read_source
 from fuzzyspark.job.run import Run
-from fuzzyspark.job.storage import holds, join_path, locate
+from fuzzyspark.job.storage import locate
 from fuzzyspark.job.summary import Report
 from fuzzyspark.job.write.output_config import Output
 from fuzzyspark.job.write.outputs import refuse_empty
@@ -58,16 +58,15 @@ class IndexConfig(Config):
         return {"output": Output(path=self.output.path)}
 
 
-def run_index(run: Run, config: IndexConfig, show: int) -> None:
+def run_index(run: Run, config: IndexConfig, report: Report, show: int) -> None:
     """`show` is the number of the index's rows to print."""
-    with Report(run, config) as report:
-        with run.progress.stage(config.index.action), blame("output"):
-            index = _change_index(run, config, report)
-        rows = index.manifest.rows
-        report.figures |= {"rows": {"index": rows, "changed_since_refresh": index.changed_rows}}
-        run.progress.say(f"the index {config.output.path} holds {rows:,} rows")
-        if show:
-            print_rows(index.rows, show)
+    with run.progress.stage(config.index.action), blame("output"):
+        index = _change_index(run, config, report)
+    rows = index.manifest.rows
+    report.figures |= {"rows": {"index": rows, "changed_since_refresh": index.changed_rows}}
+    run.progress.say(f"the index {config.output.path} holds {rows:,} rows")
+    if show:
+        print_rows(index.rows, show)
 
 
 def _change_index(run: Run, config: IndexConfig, report: Report) -> Index:
@@ -76,16 +75,15 @@ def _change_index(run: Run, config: IndexConfig, report: Report) -> Index:
     def open_input(name: str, source: Source, named: list[str]) -> Input:
         found = read_source(run, name, source, named)
         report.check([found])
-        if any(holds(path, place) or holds(place, path) for path in found.paths):
+        if any(path.overlaps(place) for path in found.paths):
             raise ConfigError(f"output: {config.output.path} overlaps {name}; keep the index somewhere else")
         return found
 
     if options.on and config.input:  # only a build has conditions
-        table = open_input(
-            "input", config.input, [name for each in options.on for name in each.columns("right")]
-        )
+        named = [name for each in options.on for name in each.columns("right")]
+        table = open_input("input", config.input, named)
         overwrite, untyped = config.output.mode == "overwrite", table.source.format in ("csv", "xlsx")
-        replaces = overwrite and join_path(place, "manifests").exists()
+        replaces = overwrite and (place / "manifests").exists()
         if replaces and not config.output.allow_empty and table.frame.isEmpty():
             raise refuse_empty("input", table, config.output.path)
         return build(table.frame, options.on, place.uri, overwrite=overwrite, untyped=untyped)

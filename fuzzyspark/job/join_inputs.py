@@ -13,7 +13,7 @@ from fuzzyspark.job.read.source_config import Source
 from fuzzyspark.job.read.sources import Input, read_source
 from fuzzyspark.job.read.typed import apply_spellings
 from fuzzyspark.job.run import Run
-from fuzzyspark.job.storage import join_path, locate
+from fuzzyspark.job.storage import locate
 from fuzzyspark.options.join import JoinOptions
 from fuzzyspark.spark.frames import union_all
 
@@ -60,7 +60,7 @@ def _load_index(run: Run, source: Source) -> Index | None:
     if not source.path or source.format not in (None, "index"):
         return None
     place = locate(run.spark, source.path)
-    if source.format is None and not (place.is_folder() and join_path(place, "manifests").exists()):
+    if source.format is None and not (place.is_folder() and (place / "manifests").exists()):
         return None
     if source.where or source.select or source.options:
         raise ConfigError("right: an index takes no where, select or options; apply them when you build it")

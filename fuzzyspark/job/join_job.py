@@ -14,36 +14,35 @@ from fuzzyspark.job.summary import Report
 from fuzzyspark.job.write.outputs import Outputs
 
 
-def run_join(run: Run, config: JoinConfig, show: int) -> None:
+def run_join(run: Run, config: JoinConfig, report: Report, show: int) -> None:
     """`show` is the number of the result's rows to print."""
     stage = run.progress.stage
-    with Report(run, config) as report:
-        with stage("read"):
-            outputs = Outputs(run, config.list_outputs())
-            inputs = read_inputs(run, config)
-            report.check(inputs.opened)
-            outputs.check(inputs.opened, config.list_files())
-            left_rows, right_rows = inputs.count()
-            if not config.checks.min_match_rate:  # which an empty side fails, with its own exit code
-                outputs.require_rows("left", inputs.opened[0], left_rows)
-                outputs.require_rows("right", inputs.opened[1], right_rows)
-        with stage("plan"):
-            matches = JoinResult(inputs, config.split)
-        with stage("match"):
-            frames = matches.select_outputs(None if outputs.is_one_folder and not show else run.keep)
-            outputs.stage(frames)
-            report.figures |= matches.count_figures(left_rows, right_rows)
-        if size := size_audit(config):
-            with stage("audit"):
-                report.figures["audit"] = audit_recall(run, inputs, size)
-        run.progress.say(_describe(report.figures))
-        _enforce(config.checks, report.figures)
-        if show:
-            print_rows(frames["output"], show)
-        with stage("publish"):
-            outputs.publish(report.to_json())
-        for key, output in config.list_outputs().items():
-            run.progress.say(f"wrote {report.figures['written'][key]:,} rows to {output.label}")
+    with stage("read"):
+        outputs = Outputs(run, config.list_outputs())
+        inputs = read_inputs(run, config)
+        report.check(inputs.opened)
+        outputs.check(inputs.opened, config.list_files())
+        left_rows, right_rows = inputs.count()
+        if not config.checks.min_match_rate:  # which an empty side fails, with its own exit code
+            outputs.require_rows("left", inputs.opened[0], left_rows)
+            outputs.require_rows("right", inputs.opened[1], right_rows)
+    with stage("plan"):
+        matches = JoinResult(inputs, config.split)
+    with stage("match"):
+        frames = matches.select_outputs(None if outputs.is_one_folder and not show else run.keep)
+        outputs.stage(frames)
+        report.figures |= matches.count_figures(left_rows, right_rows)
+    if size := size_audit(config):
+        with stage("audit"):
+            report.figures["audit"] = audit_recall(run, inputs, size)
+    run.progress.say(_describe(report.figures))
+    _enforce(config.checks, report.figures)
+    if show:
+        print_rows(frames["output"], show)
+    with stage("publish"):
+        outputs.publish(report.to_json())
+    for key, output in config.list_outputs().items():
+        run.progress.say(f"wrote {report.figures['written'][key]:,} rows to {output.label}")
 
 
 def _describe(figures: dict[str, Any]) -> str:
@@ -71,13 +70,13 @@ def _enforce(checks: Checks, figures: dict[str, Any]) -> None:
 def print_rows(frame: DataFrame, count: int) -> None:
     from rich import box, console, table, text  # slow to import, and scheduled runs never need it
 
-    def cell(value: Any) -> text.Text:
+    def make_cell(value: Any) -> text.Text:
         shown = "" if value is None else f"{value:.3f}" if isinstance(value, float) else str(value)
         return text.Text("".join(each if each.isprintable() else " " for each in shown))
 
-    grid = table.Table(*(table.Column(cell(name)) for name in frame.columns), box=box.SIMPLE_HEAD)
+    grid = table.Table(*(table.Column(make_cell(name)) for name in frame.columns), box=box.SIMPLE_HEAD)
     for row in sorted(frame.take(count), key=lambda row: [str(value) for value in row]):
-        grid.add_row(*map(cell, row))
+        grid.add_row(*map(make_cell, row))
     screen = console.Console()
     screen.width = screen.width if screen.is_terminal else 1000
     screen.print(grid)

@@ -6,19 +6,19 @@ An inner join would hide which rows found no partner, so the job runs the outer 
 from collections.abc import Callable, Collection
 from typing import Any
 
-from pyspark.sql import Column, DataFrame
+from pyspark.sql import Column, DataFrame, Observation
 from pyspark.sql import functions as F
 
 from fuzzyspark.job.join_config import UNMATCHED_RIGHT
 from fuzzyspark.job.join_inputs import JoinInputs
 from fuzzyspark.job.read.sources import quote_column
 from fuzzyspark.job.read.typed import HELPER
-from fuzzyspark.job.tally import Tally
 from fuzzyspark.joining.api import join
 from fuzzyspark.joining.result_columns import name_output_columns
 from fuzzyspark.options.join import UNMATCHED
 
 _IS_LEFT = f"{HELPER}is_left"
+_BINS = 20
 
 
 class JoinResult:
@@ -30,7 +30,7 @@ class JoinResult:
         if how in ("semi", "anti"):
             self._joined = join(left, right, options)
             self._parts = {"output": (F.lit(True), select_users_columns(self._joined.columns))}
-            self._tally, self._bands = Tally({"output": F.lit(True)}, F.lit(None).cast("double")), []
+            self._counted, self._bands = {"output": F.lit(True)}, []
             return
         full = how in ("right", "full") or UNMATCHED_RIGHT in split
         if full:
@@ -50,17 +50,27 @@ class JoinResult:
         self._parts = {"output": (wanted[how], everything)} | {
             f"split.{name}": splits[name] for name in split
         }
-        filters = {f"split.{name}": passes for name, (passes, _) in splits.items()}
-        self._tally = Tally(filters | {"output": wanted[how], "pairs": paired}, score)
+        self._counted = {f"split.{name}": passes for name, (passes, _) in splits.items()}
+        self._counted |= {"output": wanted[how], "pairs": paired}
+        # The last bin holds exactly 1. The nudge keeps a score such as 0.35 out of the bin below it.
+        self._counted |= {f"bin.{at}": F.floor(score * _BINS + 1e-11) == at for at in range(_BINS + 1)}
 
     def select_outputs(self, keep: Callable[[DataFrame], DataFrame] | None) -> dict[str, DataFrame]:
         """The rows of each output. Without `keep` there is one, which must be written exactly once."""
-        joined = self._tally.query(keep(self._joined)) if keep else self._tally.observe(self._joined)
+        counters = [F.count_if(passes).alias(f"n{at}") for at, passes in enumerate(self._counted.values())]
+        if keep:
+            joined = keep(self._joined)
+            self._fetch_counts = lambda: joined.agg(*counters).collect()[0].asDict()
+        else:  # the pass that writes the rows counts them too
+            joined = self._joined.observe(observation := Observation(), *counters)
+            self._fetch_counts = lambda: observation.get
         return {key: joined.where(passes).select(columns) for key, (passes, columns) in self._parts.items()}
 
     def count_figures(self, left_rows: int, right_rows: int) -> dict[str, Any]:
         """The summary's counts, once the outputs are staged."""
-        counts, histogram = self._tally.collect()
+        found = self._fetch_counts()
+        counts = {name: found[f"n{at}"] for at, name in enumerate(self._counted)}
+        bins = {at / _BINS: counts.get(f"bin.{at}") for at in range(_BINS + 1)}
         by_join_type = {"semi": left_rows - counts["output"], "anti": counts["output"]}
         unmatched = by_join_type[self._how] if self._how in by_join_type else counts[f"split.{UNMATCHED}"]
         rows = {
@@ -73,9 +83,9 @@ class JoinResult:
         }
         return {
             "rows": rows,
-            "match_rate": rows["matched"] / left_rows if left_rows else None,  # type: ignore[operator]
+            "match_rate": (left_rows - unmatched) / left_rows if left_rows else None,
             "verdicts": {band: counts[f"split.{band}"] for band in self._bands},
-            "histogram": histogram,
+            "histogram": [{"from": start, "rows": count} for start, count in bins.items() if count],
             "written": {key: counts[key] for key in self._parts},
         }
 

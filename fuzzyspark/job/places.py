@@ -40,11 +40,11 @@ class Place(Model):
 
     @field_validator("format")
     @classmethod
-    def _spark_name(cls, name: str | None) -> str | None:
+    def _name_as_spark_does(cls, name: str | None) -> str | None:
         return name and _FORMAT_OF_SUFFIX.get(f".{name.lower()}", name)
 
     @model_validator(mode="after")
-    def _one_place(self) -> Self:
+    def _check_one_place(self) -> Self:
         if self.path and (self.table or self.url):
             raise ValueError("give path, or table, or url and table, not several of them")
         if (self.format == "jdbc" and not self.url) or (self.url and not self.url.startswith("jdbc:")):

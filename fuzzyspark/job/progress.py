@@ -1,12 +1,13 @@
 """Tells the user what the run is doing, and times its stages."""
 
 import sys
-import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from datetime import datetime
 from typing import Any
+
+from py4j.protocol import Py4JError
 
 from fuzzyspark.job.redaction import Secrets
 
@@ -34,31 +35,20 @@ class Progress:
             yield
         self.seconds[name] = round(self.seconds.get(name, 0) + time.perf_counter() - started, 3)
 
-    @contextmanager
-    def _draw_bar(self, name: str) -> Iterator[None]:
-        from rich import console, progress  # slow to import, and scheduled runs never need it
+    def _draw_bar(self, name: str) -> Any:
+        from rich import console, live, progress  # slow to import, and scheduled runs never need it
 
-        columns: list[Any] = [
-            name,
-            progress.BarColumn(),
-            progress.TaskProgressColumn(),
-            progress.TimeElapsedColumn(),
-        ]
-        done = threading.Event()
-        with progress.Progress(*columns, console=console.Console(stderr=True), transient=True) as bar:
-            task = bar.add_task(name, total=None)
+        bar = progress.Progress(
+            name, progress.BarColumn(), progress.TaskProgressColumn(), progress.TimeElapsedColumn()
+        )
+        task = bar.add_task(name, total=None)
 
-            def follow() -> None:
-                while not done.wait(0.2):
-                    stages = [self.tracker.getStageInfo(each) for each in self.tracker.getActiveStageIds()]
-                    if total := sum(each.numTasks for each in stages if each):
-                        finished = sum(each.numCompletedTasks for each in stages if each)
-                        bar.update(task, total=total + 1, completed=finished)  # more stages may follow
+        def update_bar() -> progress.Progress:
+            with suppress(Py4JError, OSError):  # the stage itself reports a JVM that is lost
+                stages = [self.tracker.getStageInfo(each) for each in self.tracker.getActiveStageIds()]
+                if total := sum(each.numTasks for each in stages if each):
+                    finished = sum(each.numCompletedTasks for each in stages if each)
+                    bar.update(task, total=total + 1, completed=finished)  # more stages may follow
+            return bar
 
-            thread = threading.Thread(target=follow, daemon=True)
-            thread.start()
-            try:
-                yield
-            finally:
-                done.set()
-                thread.join()
+        return live.Live(console=console.Console(stderr=True), transient=True, get_renderable=update_bar)

@@ -31,7 +31,8 @@ class Secrets:
 
     def note_settings(self, settings: Any, place: str = "") -> None:
         """Find the secrets that are written out in a config, or in its value at `place`."""
-        for key, value in flatten(settings, place):
+        for key, given in flatten(settings, place):
+            value = str(given)
             if _names_a_secret(key):
                 self._values.add(value)
             if _CONNECTION_SETTING.search(key) or (key.endswith(".path") and "://" in value):
@@ -59,10 +60,10 @@ def _names_a_secret(place: str) -> bool:
     return bool(connection and _SECRET_NAME.search(place[connection.start() :]))
 
 
-def flatten(value: Any, place: str = "") -> Iterator[tuple[str, str]]:
-    """The dotted key and the text of each plain value in nested dicts and lists."""
-    if isinstance(value, dict | list):
+def flatten(value: Any, place: str = "", into: Any = dict | list) -> Iterator[tuple[str, Any]]:
+    """Each plain value with its dotted key. `into` are the types that are opened."""
+    if isinstance(value, into):
         for key, each in value.items() if isinstance(value, dict) else enumerate(value):
-            yield from flatten(each, f"{place}.{key}".lstrip("."))
+            yield from flatten(each, f"{place}.{key}".lstrip("."), into)
     else:
-        yield place, str(value)
+        yield place, value

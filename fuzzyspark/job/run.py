@@ -2,13 +2,12 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 from pyspark.sql import DataFrame, SparkSession
 
 from fuzzyspark.job.config import Config
-from fuzzyspark.job.failures import find_cause
 from fuzzyspark.job.progress import Progress
 from fuzzyspark.job.redaction import Secrets
 from fuzzyspark.job.session import SMALL_INPUT_BYTES, open_session
@@ -22,7 +21,7 @@ class Run:
     spark: SparkSession
     progress: Progress
     secrets: Secrets
-    cleanup: ExitStack = field(default_factory=ExitStack)
+    cleanup: ExitStack
 
     def keep(self, frame: DataFrame) -> DataFrame:
         """Compute `frame` once, however often the run uses it."""
@@ -32,7 +31,7 @@ class Run:
 
 @contextmanager
 def start_run(config: Config, secrets: Secrets, *, verbose: bool = False) -> Iterator[Run]:
-    """Start Spark for `config`. A user's mistake that surfaces inside Spark leaves as a `FuzzySparkError`."""
+    """Start Spark for `config`, and tidy up when the block ends."""
     progress = Progress(secrets)
     with ExitStack() as cleanup:
         with progress.stage("start"):
@@ -40,12 +39,7 @@ def start_run(config: Config, secrets: Secrets, *, verbose: bool = False) -> Ite
             spark = cleanup.enter_context(open_session(config.spark, small=small, verbose=verbose))
         if get_jvm(spark) is not None:
             progress.tracker = spark.sparkContext.statusTracker()
-        try:
-            yield Run(spark, progress, secrets, cleanup)
-        except Exception as error:
-            if cause := find_cause(error):
-                raise cause from None
-            raise
+        yield Run(spark, progress, secrets, cleanup)
 
 
 def _is_small(path: str | None) -> bool:

@@ -14,27 +14,36 @@ from urllib.parse import urlsplit
 from pyspark.sql import SparkSession
 
 from fuzzyspark.errors import ConfigError
-from fuzzyspark.index.folder import escape_path
 from fuzzyspark.spark.internals import get_jvm, read_hadoop_settings
 
 
-def is_hidden(name: str) -> bool:
-    """Whether Spark leaves a file of this name out when it reads a folder."""
-    return name.startswith((".", "_"))
-
-
 @dataclass(frozen=True)
-class LocalPath:
-    """An absolute path on the driver's disks, with links resolved."""
+class _AbsolutePath:
+    """What needs no file system."""
 
     path: str
+    root: str = "file:"
 
     @property
     def uri(self) -> str:
-        return f"file:{self.path}"
+        return self.root + self.path
 
-    def at(self, path: str) -> Self:
+    def with_path(self, path: str) -> Self:
         return replace(self, path=path)
+
+    def __truediv__(self, name: str) -> Self:
+        return self.with_path(f"{self.path.rstrip('/')}/{name}")
+
+    def holds(self, other: "_AbsolutePath") -> bool:
+        """Whether `other` is this path or lies inside it."""
+        return f"{other.uri}/".startswith(f"{self.uri.rstrip('/')}/")
+
+    def overlaps(self, other: "_AbsolutePath") -> bool:
+        return self.holds(other) or other.holds(self)
+
+
+class LocalPath(_AbsolutePath):
+    """A path on the driver's disks, with links resolved."""
 
     def exists(self) -> bool:
         return os.path.exists(self.path)
@@ -50,7 +59,7 @@ class LocalPath:
         sizes: dict[str, int] = {}
         for entry in list(os.scandir(self.path)):
             if entry.is_dir(follow_symlinks=False):
-                inner = self.at(entry.path).list_files()
+                inner = (self / entry.name).list_files()
                 sizes |= {f"{entry.name}/{name}": size for name, size in inner.items()}
             else:
                 sizes[entry.name] = entry.stat(follow_symlinks=False).st_size
@@ -62,7 +71,7 @@ class LocalPath:
 
     def expand_pattern(self) -> list[Self]:
         """What the path names when it is taken as a pattern."""
-        return [self.at(os.path.realpath(path)) for path in sorted(glob.glob(self.path))]
+        return [self.with_path(os.path.realpath(path)) for path in sorted(glob.glob(self.path))]
 
     def read(self) -> bytes:
         return Path(self.path).read_bytes()
@@ -82,25 +91,16 @@ class LocalPath:
             os.remove(self.path)
 
 
-@dataclass(frozen=True)
-class HadoopPath:
+@dataclass(frozen=True, kw_only=True)
+class HadoopPath(_AbsolutePath):
     """A path on HDFS or an object store, reached with the session's own settings and credentials."""
 
-    path: str
-    root: str
     jvm: Any
     system: Any
 
     @property
-    def uri(self) -> str:
-        return self.root + self.path
-
-    @property
     def _location(self) -> Any:
         return self.jvm.org.apache.hadoop.fs.Path(self.uri)
-
-    def at(self, path: str) -> Self:
-        return replace(self, path=path)
 
     def exists(self) -> bool:
         return self.system.exists(self._location)
@@ -116,9 +116,7 @@ class HadoopPath:
         for status in self.system.listStatus(self._location):
             name = status.getPath().getName()
             if status.isDirectory():
-                sizes |= {
-                    f"{name}/{inner}": size for inner, size in join_path(self, name).list_files().items()
-                }
+                sizes |= {f"{name}/{inner}": size for inner, size in (self / name).list_files().items()}
             else:
                 sizes[name] = status.getLen()
         return sizes
@@ -128,9 +126,8 @@ class HadoopPath:
             return self.jvm.org.apache.commons.codec.digest.DigestUtils.sha256Hex(stream)
 
     def expand_pattern(self) -> list[Self]:
-        return [
-            self.at(each.getPath().toUri().getPath()) for each in self.system.globStatus(self._location) or []
-        ]
+        found = self.system.globStatus(self._location) or []
+        return [self.with_path(each.getPath().toUri().getPath()) for each in found]
 
     def read(self) -> bytes:
         with closing(self.system.open(self._location)) as stream:
@@ -161,21 +158,8 @@ def locate(spark: SparkSession, path: str) -> StoredPath:
         system = location.getFileSystem(read_hadoop_settings(spark))
         uri = system.makeQualified(location).toUri()
         if uri.getScheme() != "file":
-            return HadoopPath(uri.getPath(), f"{uri.getScheme()}://{uri.getAuthority() or ''}", jvm, system)
+            root = f"{uri.getScheme()}://{uri.getAuthority() or ''}"
+            return HadoopPath(uri.getPath(), root, jvm=jvm, system=system)
     elif scheme not in ("", "file"):
         raise ConfigError(f"{path}: Spark Connect gives no access to files; use a table, or spark-submit")
     return LocalPath(os.path.realpath(re.sub("^file:(//)?", "", path)))
-
-
-def join_path(folder: StoredPath, name: str) -> Any:
-    """The entry `name` of a folder, on the same file system."""
-    return folder.at(f"{folder.path.rstrip('/')}/{name}")
-
-
-def escape_uri(place: StoredPath) -> str:
-    return escape_path(place.uri)
-
-
-def holds(outer: StoredPath, inner: StoredPath) -> bool:
-    """Whether `inner` is `outer` or lies inside it."""
-    return f"{inner.uri}/".startswith(f"{outer.uri.rstrip('/')}/")

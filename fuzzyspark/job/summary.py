@@ -13,7 +13,7 @@ from fuzzyspark.job.config import Config
 from fuzzyspark.job.failures import blame
 from fuzzyspark.job.read.sources import Input
 from fuzzyspark.job.run import Run
-from fuzzyspark.job.storage import StoredPath, holds, locate
+from fuzzyspark.job.storage import StoredPath, locate
 
 _OPENING = b'{\n  "status": '
 _LIBRARIES = {"fuzzyspark", "numba", "numpy", "pandas", "pyarrow", "rapidfuzz"}
@@ -40,7 +40,7 @@ class Report:
         for place in places:
             with suppress(Exception):  # a path that Spark cannot reach is reported where it is used
                 folders += [locate(spark, place.path)] if place.path else []
-        if any(holds(folder, file) for folder in folders):
+        if any(folder.holds(file) for folder in folders):
             raise ConfigError("summary.path lies inside an input or an output; name another file")
         return file
 

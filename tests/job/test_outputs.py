@@ -176,7 +176,7 @@ def test_a_swap_that_fails_half_way_is_undone_at_once(run, monkeypatch):
     rename = LocalPath.rename
 
     def fails_for_new_rows(source, target):
-        rename(source.at("missing") if source.path.endswith("rows") else source, target)
+        rename(source.with_path("missing") if source.path.endswith("rows") else source, target)
 
     monkeypatch.setattr(LocalPath, "rename", fails_for_new_rows)
     with pytest.raises(ConfigError, match="No such file"):

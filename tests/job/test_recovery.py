@@ -14,7 +14,7 @@ import pytest
 from fuzzyspark.errors import ConfigError
 from fuzzyspark.job.storage import LocalPath
 from fuzzyspark.job.write import journal
-from fuzzyspark.job.write.catalog import CatalogTable
+from fuzzyspark.job.write.catalog import CatalogName
 from fuzzyspark.job.write.output_config import Output
 from fuzzyspark.job.write.outputs import Outputs
 from tests.job.test_outputs import DERBY, content, numbers
@@ -119,7 +119,7 @@ def test_a_folder_a_catalog_table_and_a_database_stay_together(run):
         return found
 
     stage(run, places, 2).publish(b"{}")
-    stop_publishing(stage(run, places, 3), CatalogTable, "_rename", 2)
+    stop_publishing(stage(run, places, 3), CatalogName, "rename", 2)
     assert not run.spark.catalog.tableExists("together")
     assert run.spark.catalog.tableExists("together_fuzzyspark_incomplete")
     with pytest.raises(ConfigError, match="once more with that table as split"):

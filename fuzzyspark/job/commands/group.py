@@ -7,13 +7,7 @@ examples:
 
 from argparse import ArgumentParser, Namespace
 
-from fuzzyspark.job.arguments import (
-    add_condition_arguments,
-    add_output_arguments,
-    build_conditions,
-    build_sources,
-    pick_given,
-)
+from fuzzyspark.job.arguments import add_condition_arguments, add_output_arguments, build_tables
 from fuzzyspark.job.commands.run import execute_tables
 
 
@@ -21,14 +15,11 @@ def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("input", metavar="INPUT", help="a file, folder or pattern: CSV, Parquet, JSON Lines, ORC or .xlsx")
     add_condition_arguments(parser, "a text column", "input")
-    add("--different", action="append", default=[], metavar="COLUMN", help="a column that must differ")
+    add("--different", action="append", metavar="COLUMN", help="a column that must differ")
     add("--linkage", help="center (the default) or connected")
     add("--prefer", action="append", metavar="COLUMN", help="picks the canonical row; may end in ' desc'")
     add_output_arguments(parser)
 
 
 def execute(args: Namespace) -> None:
-    on = build_conditions(args) + [{"kind": "different", "left": name} for name in args.different]
-    group = {"on": on} | pick_given(args, "threshold", "linkage", "prefer")
-    output = {"path": args.out} | pick_given(args, "format")
-    execute_tables(build_sources(args, "input") | {"group": group, "output": output}, args)
+    execute_tables(build_tables(args, "group", "threshold", "linkage", "prefer"), args)

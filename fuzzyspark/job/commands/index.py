@@ -11,13 +11,7 @@ examples:
 from argparse import ArgumentParser, Namespace
 from typing import get_args
 
-from fuzzyspark.job.arguments import (
-    add_condition_arguments,
-    add_result_arguments,
-    build_conditions,
-    build_sources,
-    pick_given,
-)
+from fuzzyspark.job.arguments import add_condition_arguments, add_result_arguments, build_tables
 from fuzzyspark.job.commands.run import execute_tables
 from fuzzyspark.job.index_job import Action
 
@@ -25,7 +19,7 @@ from fuzzyspark.job.index_job import Action
 def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("action", choices=get_args(Action))
-    add("path", metavar="INDEX", help="the index's folder")
+    add("out", metavar="INDEX", help="the index's folder")
     add("input", metavar="INPUT", nargs="?", help="the reference rows, or those to add or change")
     add_condition_arguments(
         parser, "for build: a text column, or LEFT=RIGHT", "input", "delete", required=False
@@ -36,6 +30,4 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def execute(args: Namespace) -> None:
-    index = {"on": build_conditions(args) or None} | pick_given(args, "action", "key")
-    tables = {"index": index, "output": {"path": args.path}}
-    execute_tables(build_sources(args, "input", "delete") | tables, args)
+    execute_tables(build_tables(args, "index", "action", "key"), args)

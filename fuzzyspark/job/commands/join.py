@@ -8,13 +8,7 @@ examples:
 
 from argparse import ArgumentParser, Namespace
 
-from fuzzyspark.job.arguments import (
-    add_condition_arguments,
-    add_output_arguments,
-    build_conditions,
-    build_sources,
-    pick_given,
-)
+from fuzzyspark.job.arguments import add_condition_arguments, add_output_arguments, build_tables
 from fuzzyspark.job.commands.run import execute_tables
 
 
@@ -33,6 +27,4 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def execute(args: Namespace) -> None:
-    join = {"on": build_conditions(args)} | pick_given(args, "how", "keep", "threshold")
-    output = {"path": args.out} | pick_given(args, "format")
-    execute_tables(build_sources(args, "left", "right") | {"join": join, "output": output}, args)
+    execute_tables(build_tables(args, "join", "how", "keep", "threshold"), args)

@@ -10,18 +10,14 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
 from typing import Any
 
-from fuzzyspark.job.arguments import (
-    add_config_arguments,
-    add_result_arguments,
-    load_config,
-    read_config_tables,
-)
+from fuzzyspark.job.arguments import add_config_arguments, add_result_arguments, read_config_tables
 from fuzzyspark.job.config import Config
 from fuzzyspark.job.group_job import GroupConfig, run_group
 from fuzzyspark.job.index_job import IndexConfig, run_index
 from fuzzyspark.job.join_config import JoinConfig
 from fuzzyspark.job.join_job import run_join
 from fuzzyspark.job.run import start_run
+from fuzzyspark.job.summary import Report
 
 # By the table that a config of that kind has.
 _JOBS: dict[str, tuple[type[Config], Callable[..., Any]]] = {
@@ -42,6 +38,6 @@ def execute(args: Namespace) -> None:
 
 def execute_tables(tables: dict[str, Any], args: Namespace) -> None:
     kind, job = _JOBS[next((name for name in _JOBS if name in tables), "join")]
-    config = load_config(args, kind, tables)
-    with start_run(config, args.secrets, verbose=args.verbose) as run:
-        job(run, config, show=args.show)
+    config = kind.load(tables, args.set, args.secrets)
+    with start_run(config, args.secrets, verbose=args.verbose) as run, Report(run, config) as report:
+        job(run, config, report, show=args.show)

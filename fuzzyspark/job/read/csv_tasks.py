@@ -19,9 +19,10 @@ from pyspark.sql import functions as F
 from pyspark.sql.pandas.types import from_arrow_schema
 
 from fuzzyspark.errors import DataError
+from fuzzyspark.index.folder import escape_path
 from fuzzyspark.job.failures import find_cause
 from fuzzyspark.job.run import Run
-from fuzzyspark.job.storage import StoredPath, escape_uri
+from fuzzyspark.job.storage import StoredPath
 from fuzzyspark.tables.csv_text import HEAD_LINES, decode_lines, read_csv, split_rows
 from fuzzyspark.tables.layout import TableFile
 from fuzzyspark.tables.table import TextTable
@@ -70,7 +71,7 @@ def parse_in_tasks(
 
 def _read_lines(run: Run, files: Sequence[StoredPath]) -> DataFrame:
     """The text source cuts at the byte 0x0A and decodes nothing."""
-    return run.spark.read.text([escape_uri(file) for file in files], lineSep="\n").selectExpr(
+    return run.spark.read.text([escape_path(file.uri) for file in files], lineSep="\n").selectExpr(
         "_metadata.file_path AS uri",
         "_metadata.file_size AS size",
         "_metadata.file_block_start AS block",

@@ -13,13 +13,14 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from fuzzyspark.errors import ConfigError, DataError, describe_unknown
+from fuzzyspark.index.folder import escape_path
 from fuzzyspark.job.failures import blame
 from fuzzyspark.job.places import infer_format
 from fuzzyspark.job.read.source_config import Source
 from fuzzyspark.job.read.spark_files import DEFAULTS, read_spark_files
 from fuzzyspark.job.read.text_tables import read_text_tables
 from fuzzyspark.job.run import Run
-from fuzzyspark.job.storage import StoredPath, escape_uri, join_path, locate
+from fuzzyspark.job.storage import StoredPath, locate
 from fuzzyspark.spark.internals import get_jvm
 from fuzzyspark.tables.table import TextTable
 
@@ -101,7 +102,7 @@ def _list_files(path: StoredPath) -> list[StoredPath]:
     # Each question to an object store is a request, so Spark's own files are known by their names.
     if re.search(r"/part-\d{5}-[^/=]+$", path.path) or not path.is_folder():
         return [path]
-    inside = filter(_is_data, (join_path(path, name) for name in path.list_names()))
+    inside = filter(_is_data, (path / name for name in path.list_names()))
     return [file for each in inside for file in _list_files(each)]
 
 
@@ -109,7 +110,7 @@ def _read_files(
     run: Run, side: str, paths: Sequence[StoredPath], source: Source, wanted: Sequence[str]
 ) -> tuple[DataFrame, int | None, TextTable | None]:
     if source.format not in ("csv", "xlsx", *DEFAULTS):  # table formats take one path, and no pattern
-        uris = [escape_uri(path) for path in paths] if paths[1:] else paths[0].uri
+        uris = [escape_path(path.uri) for path in paths] if paths[1:] else paths[0].uri
         return run.spark.read.options(**source.options).load(uris, source.format), None, None
     # Each file, with the part of its path from which Spark takes partition values.
     based = "basepath" in map(str.lower, source.options)

@@ -14,7 +14,7 @@ from fuzzyspark.errors import DataError
 from fuzzyspark.index.folder import escape_path
 from fuzzyspark.job.read.source_config import Source
 from fuzzyspark.job.run import Run
-from fuzzyspark.job.storage import StoredPath, escape_uri
+from fuzzyspark.job.storage import StoredPath
 
 DEFAULTS = {"json": {"mode": "FAILFAST"}, "parquet": {"mergeSchema": "true"}, "orc": {"mergeSchema": "true"}}
 # Whole numbers, fractions and dates that are written again exactly as they were read.
@@ -26,7 +26,7 @@ def read_spark_files(
 ) -> DataFrame:
     """`folders` has, for each file, the partition values that its folders' names give."""
     partitions = {name for own in folders for name in own}
-    kind, uris = str(source.format), [escape_uri(path) for path in paths]
+    kind, uris = str(source.format), [escape_path(path.uri) for path in paths]
     options = DEFAULTS[kind] | {"recursiveFileLookup": not partitions} | source.options
     try:
         frame = run.spark.read.options(**options).load(uris, kind)

@@ -16,7 +16,7 @@ from fuzzyspark.job.read.csv_tasks import parse_in_tasks
 from fuzzyspark.job.read.source_config import Source
 from fuzzyspark.job.run import Run
 from fuzzyspark.job.session import is_local
-from fuzzyspark.job.storage import LocalPath, StoredPath, is_hidden
+from fuzzyspark.job.storage import LocalPath, StoredPath
 from fuzzyspark.tables.files import open_table
 from fuzzyspark.tables.layout import TableFile
 from fuzzyspark.tables.table import TextTable
@@ -28,8 +28,8 @@ def read_text_tables(
     """The files' rows, their number, and the first file's table."""
     descriptors = f"/proc/{os.getpid()}/fd"
     shared = is_local(run.spark) and os.path.isdir(descriptors)
-    visible = not any(is_hidden(os.path.basename(file.path)) for file in files)  # to Spark's readers
-    if source.format == "csv" and visible and not (shared and isinstance(files[0], LocalPath)):
+    hidden = any(os.path.basename(file.path).startswith((".", "_")) for file in files)  # from Spark
+    if source.format == "csv" and not hidden and not (shared and isinstance(files[0], LocalPath)):
         return parse_in_tasks(run, files, TableFile(files[0].path, source, wanted, side))
 
     def open_file(file: StoredPath, wanted: Sequence[str]) -> AbstractContextManager[TextTable]:

@@ -12,11 +12,10 @@ from typing import Any
 
 from pyspark.sql import DataFrame
 
+from fuzzyspark.job.config import format_settings
 from fuzzyspark.job.failures import blame
 from fuzzyspark.job.read.source_config import Source
 from fuzzyspark.job.read.sources import Input
-from fuzzyspark.job.run import Run
-from fuzzyspark.job.write.output_config import Output
 from fuzzyspark.job.write.target import Target
 from fuzzyspark.spark.internals import Jdbc, get_jvm
 
@@ -24,23 +23,18 @@ _PART = r'\w+|"[^"]+"|`[^`]+`|\[[^\]]+\]'
 
 
 class DatabaseTable(Target):
-    def __init__(self, run: Run, key: str, output: Output, token: str) -> None:
-        super().__init__(run, key, output, token)
-        self._name = str(output.table)
+    def __post_init__(self) -> None:
+        self._name = str(self.output.table)
         if not (parts := re.fullmatch(rf"((?:(?:{_PART})\.)*)({_PART})", self._name)):
             raise self.refuse("is not a table name such as sales.matches")
-        if get_jvm(run.spark) is None:
+        if get_jvm(self.run.spark) is None:
             raise self.refuse("needs a transaction, which Spark Connect cannot open; use spark-submit")
         self._bare_name = parts[2].strip('"`[]')
-        self._staged = f"{parts[1]}fuzzyspark_{token}_{zlib.crc32(key.encode()):08x}"
-        self._receipt = f"{parts[1]}fuzzyspark_{token}"  # gets a row in the transaction, to show its commit
-        self._frame: DataFrame | None = None
+        self._receipt = f"{parts[1]}fuzzyspark_{self.token}"  # the transaction's row in it shows its commit
+        self._staged = f"{self._receipt}_{zlib.crc32(self.key.encode()):08x}"
 
     def _build_options(self, table: str) -> dict[str, str]:
-        options = self.output.spark_options | {"dbtable": table}
-        return {
-            key: str(each).lower() if isinstance(each, bool) else str(each) for key, each in options.items()
-        }
+        return format_settings(self.output.spark_options | {"dbtable": table})
 
     def _reach(self, table: str) -> Jdbc:
         return Jdbc(self.run.spark, self._build_options(table))
@@ -55,6 +49,10 @@ class DatabaseTable(Target):
     def _execute(self, statement: str) -> None:
         with closing(self._reach(self._name).connect()) as connection:
             connection.createStatement().executeUpdate(statement)
+
+    def _drop(self, table: str) -> None:
+        if self._has(table):
+            self._execute(f"DROP TABLE {table}")
 
     def _is_read_by(self, source: Source) -> bool:
         def name_database(url: str | None) -> str:
@@ -81,13 +79,12 @@ class DatabaseTable(Target):
     @contextmanager
     def provide_table(self) -> Iterator[None]:
         """Create the table if it is missing, and drop it again if the block fails."""
-        assert self._frame is not None
         with blame(self.key), ExitStack() as on_failure:
             if self.exists():
                 self.require_overwrite()
             else:
                 self._write(self._frame.limit(0), self._name)
-                on_failure.callback(self._execute, f"DROP TABLE {self._name}")
+                on_failure.callback(self._drop, self._name)
             yield
             on_failure.pop_all()
 
@@ -108,7 +105,6 @@ class DatabaseTable(Target):
                 connection.rollback()
 
     def replace_rows(self, statement: Any) -> None:
-        assert self._frame is not None
         columns = ", ".join(map(self._reach(self._name).quote, self._frame.columns))
         expected = self._frame.count()
         statement.executeUpdate(f"DELETE FROM {self._name}")
@@ -125,9 +121,7 @@ class DatabaseTable(Target):
             return connection.createStatement().executeQuery(f"SELECT * FROM {self._receipt}").next()
 
     def drop_receipt(self) -> None:
-        if self._has(self._receipt):
-            self._execute(f"DROP TABLE {self._receipt}")
+        self._drop(self._receipt)
 
     def discard(self) -> None:
-        if self._has(self._staged):
-            self._execute(f"DROP TABLE {self._staged}")
+        self._drop(self._staged)

@@ -11,11 +11,9 @@ from typing import Any
 
 from pyspark.sql import DataFrame
 
-from fuzzyspark.job.run import Run
-from fuzzyspark.job.storage import LocalPath, join_path
+from fuzzyspark.job.storage import LocalPath
 from fuzzyspark.job.write.files import WARNING, PathTarget
 from fuzzyspark.job.write.formats import make_writer
-from fuzzyspark.job.write.output_config import Output
 
 MANIFEST, SUMMARY, MARKER = "_FUZZYSPARK", "_summary.json", "_INCOMPLETE"
 # A checksum brings the file to the driver, so on other file systems larger outputs are known by size alone.
@@ -24,13 +22,13 @@ _PART = re.compile(r"(?:[^/]+=[^/]*/)+part-\d+-([0-9a-f-]{36})[.-]c\d+([.\w]*)")
 
 
 class OutputFolder(PathTarget):
-    def __init__(self, run: Run, key: str, output: Output, token: str) -> None:
-        super().__init__(run, key, output, token)
-        self.marker = join_path(self.place, MARKER)
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.marker = self.place / MARKER
 
     def _read_manifest(self) -> Any:
         try:
-            return json.loads(file.read()) if (file := join_path(self.place, MANIFEST)).exists() else None
+            return json.loads(file.read()) if (file := self.place / MANIFEST).exists() else None
         except ValueError:
             return None
 
@@ -59,10 +57,10 @@ class OutputFolder(PathTarget):
                 )
 
     def _is_edited(self, name: str, size: int, record: list[Any] | None) -> bool:
-        file = join_path(self.place, name)
+        file = self.place / name
         if record:
             return size != record[0] or (record[1] is not None and file.compute_checksum() != record[1])
-        sidecar = join_path(self.place, _name_sidecar(name))
+        sidecar = self.place / _name_sidecar(name)
         return isinstance(file, LocalPath) and sidecar.exists() and not _fits_sidecar(file, sidecar.read())
 
     def stage(self, frame: DataFrame) -> None:
@@ -70,16 +68,16 @@ class OutputFolder(PathTarget):
 
     def seal(self, summary: bytes) -> None:
         super().seal(summary)
-        join_path(self.staged, SUMMARY).write(summary)
+        (self.staged / SUMMARY).write(summary)
         sizes = {name: size for name, size in self.staged.list_files().items() if not name.endswith(".crc")}
         small = len(sizes) <= _REMOTE_FILES and sum(sizes.values()) <= _REMOTE_BYTES
         summed = small or isinstance(self.staged, LocalPath)
         files = {
-            name: [size, join_path(self.staged, name).compute_checksum() if summed else None]
+            name: [size, (self.staged / name).compute_checksum() if summed else None]
             for name, size in sizes.items()
         }
-        join_path(self.staged, MANIFEST).write(json.dumps({"run": self.token, "files": files}).encode())
-        join_path(self.staged, MARKER).write(WARNING)
+        (self.staged / MANIFEST).write(json.dumps({"run": self.token, "files": files}).encode())
+        (self.staged / MARKER).write(WARNING)
 
 
 def _name_sidecar(name: str) -> str:

@@ -11,7 +11,7 @@ from fuzzyspark.errors import ConfigError, DataError
 from fuzzyspark.job.failures import blame, find_cause, is_task_failure
 from fuzzyspark.job.read.sources import Input
 from fuzzyspark.job.run import Run
-from fuzzyspark.job.storage import LocalPath, holds
+from fuzzyspark.job.storage import LocalPath
 from fuzzyspark.job.write.files import PathTarget
 from fuzzyspark.job.write.folder import OutputFolder
 from fuzzyspark.job.write.journal import open_target, publish_together, recover
@@ -81,7 +81,7 @@ def refuse_empty(side: str, opened: Input, output: str) -> DataError:
 
 def _overlap(one: Target, other: Target) -> bool:
     if isinstance(one, PathTarget) and isinstance(other, PathTarget):
-        return holds(one.place, other.place)
+        return one.place.holds(other.place)
     tables = [(target.output.url, str(target.output.table).lower()) for target in (one, other)]
     return bool(one.output.table) and tables[0] == tables[1]
 

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from pyspark.sql import DataFrame
@@ -13,11 +14,17 @@ from fuzzyspark.job.write.formats import make_writer
 from fuzzyspark.job.write.output_config import Output
 
 
+@dataclass(eq=False, repr=False)
 class Target(ABC):
     """One output of the run that `token` names. The last good result stays as it is through these steps."""
 
-    def __init__(self, run: Run, key: str, output: Output, token: str) -> None:
-        self.run, self.key, self.output, self.token = run, key, output, token
+    run: Run
+    key: str
+    output: Output
+    token: str
+
+    def __post_init__(self) -> None:  # noqa: B027
+        """Name the places that this output uses."""
 
     @abstractmethod
     def exists(self) -> bool:
@@ -46,6 +53,20 @@ class Target(ABC):
 class RenamedTarget(Target):
     """An output that is swapped in by renames, which can be undone. `journal.py` drives these steps."""
 
+    # Paths or catalog names: each has `exists`, `rename` and `delete`.
+    place: Any
+    staged: Any
+    previous: Any
+    journal: Any
+
+    def exists(self) -> bool:
+        return self.place.exists()
+
+    def check_replaceable(self) -> None:
+        if self.exists():
+            self.require_overwrite()
+            self.check_unchanged()
+
     @abstractmethod
     def check_unchanged(self) -> None:
         """Refuse an existing output that holds anything but what the job wrote."""
@@ -58,20 +79,27 @@ class RenamedTarget(Target):
     def seal(self, summary: bytes) -> None:
         """Complete the staged result."""
 
-    @abstractmethod
     def swap(self) -> None:
         """Put the staged result in the output's place, and keep the previous one."""
+        if self.exists():
+            self.remove(self.previous)
+            self.place.rename(self.previous)
+        self.staged.rename(self.place)
 
-    @abstractmethod
-    def withdraw(self) -> None:
-        """Take this run's result out of the output's place."""
-
-    @abstractmethod
     def restore(self) -> None:
         """Put the previous result back if the output's place is empty."""
+        if self.previous.exists() and not self.exists():
+            self.previous.rename(self.place)
 
-    @abstractmethod
-    def drop_previous(self) -> None: ...
+    def withdraw(self) -> None:
+        """Take this run's result out of the output's place."""
+        self.place.rename(self.staged)
+
+    def drop_previous(self) -> None:
+        self.remove(self.previous)
+
+    def remove(self, result: Any) -> None:
+        result.delete()
 
     @abstractmethod
     def read_journal(self) -> dict[str, Any] | None: ...
@@ -80,8 +108,8 @@ class RenamedTarget(Target):
     def write_journal(self, journal: dict[str, Any]) -> None:
         """Store it in one step, and show readers that the output is being replaced."""
 
-    @abstractmethod
-    def drop_journal(self) -> None: ...
+    def drop_journal(self) -> None:
+        self.journal.delete()
 
 
 class Connector(Target):

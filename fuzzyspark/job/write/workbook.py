@@ -16,11 +16,9 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from fuzzyspark.job.read.sources import Input, quote_column
-from fuzzyspark.job.run import Run
 from fuzzyspark.job.storage import LocalPath
 from fuzzyspark.job.write.files import PathTarget
 from fuzzyspark.job.write.formats import NESTED, ZONED_TIME
-from fuzzyspark.job.write.output_config import Output
 from fuzzyspark.tables.xlsx_reader import import_openpyxl
 from fuzzyspark.tables.xlsx_writer import CELL_CHARACTERS, SHEET_COLUMNS, SHEET_ROWS, build_xlsx
 
@@ -28,9 +26,9 @@ _NUMBERS = ("tinyint", "smallint", "int", "bigint", "float", "double", "decimal"
 
 
 class OutputWorkbook(PathTarget):
-    def __init__(self, run: Run, key: str, output: Output, token: str) -> None:
-        super().__init__(run, key, output, token)
-        self.marker = self.place.at(re.sub(r"[^/]+$", r"_\g<0>.INCOMPLETE", self.place.path))
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.marker = self.place.with_path(re.sub(r"[^/]+$", r"_\g<0>.INCOMPLETE", self.place.path))
 
     def _read_stamp(self) -> tuple[bytes, bool]:
         """The archive's comment, and whether it fits the content."""
@@ -76,7 +74,7 @@ class OutputWorkbook(PathTarget):
     def swap(self) -> None:
         if isinstance(self.place, LocalPath) and self.exists():
             # A disk replaces a file in one step, so readers always find one.
-            self.staged.at(copy := f"{self.staged.path}.old").write(self.place.read())
+            self.staged.with_path(copy := f"{self.staged.path}.old").write(self.place.read())
             os.replace(copy, self.previous.path)
             os.replace(self.staged.path, self.place.path)
         else:
