@@ -122,7 +122,7 @@ def enforce_max_matches(found: Estimate, most: int | None) -> None:
     if most is not None and found.matches > most:
         raise CheckFailed(
             f"the join would give about {found.matches:,} matches, and max_matches is {most:,}. "
-            f"{found.cause()}. The estimate shows the heaviest values"
+            f"{found.describe_cause()}. The estimate shows the heaviest values"
         )
 
 

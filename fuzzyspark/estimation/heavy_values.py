@@ -64,12 +64,12 @@ def draw_sample(stage: MatchStage, *, count_right: bool) -> Drawn:
     count, more = _size_sample(stage, "left", _FIRST), _size_sample(stage, "left", _LARGER)
     small = sides["left"].keys.sum() * sides["right"].keys.sum() < _MOST_MATCHES
 
-    def enlarged(cheap: float) -> int:
+    def size_larger(cheap: float) -> int:
         return int(np.clip(max(cheap, _LARGER.share * sides["left"].keys.sum()), count, more))
 
     if plan.top or (small and not count_right):
         by_rows = partial(sample_by_rows, stage, stage.left)
-        return Drawn(by_rows(count), lambda cheap: by_rows(enlarged(cheap)), None)
+        return Drawn(by_rows(count), lambda cheap: by_rows(size_larger(cheap)), None)
     right = sample_by_rows(stage, stage.right, _size_sample(stage, "right", _RIGHT))
     parts = map_over_keys(stage, stage.left, partial(_guess_partners, plan, right, more))
     keys = CountedKeys.concat([each.keys for each in parts])
@@ -86,8 +86,8 @@ def draw_sample(stage: MatchStage, *, count_right: bool) -> Drawn:
 
     used = min(len(each.right_found) for each in parts)
     found = np.any([each.right_found[:used] for each in parts], axis=0)
-    matched_right = right.first(used).scale_to_rows(stage.survey.rows["right"]) @ found
-    return Drawn(larger.first(count), lambda cheap: larger.first(enlarged(cheap)), matched_right)
+    matched_right = right.take_first(used).scale_to_rows(stage.survey.rows["right"]) @ found
+    return Drawn(larger.take_first(count), lambda cheap: larger.take_first(size_larger(cheap)), matched_right)
 
 
 def _size_sample(stage: MatchStage, side: Side, size: _Size) -> int:
@@ -100,7 +100,7 @@ def _size_sample(stage: MatchStage, side: Side, size: _Size) -> int:
 def _guess_partners(plan: Plan, right: Sample, count: int, left: CountedKeys) -> _Guesses:
     size, pilot = len(left.rows), left.keys.take(np.argsort(left.uniform)[:_PILOT])
     expected = sum(len(each.i) for each in Matcher(plan, pilot, right.keys.keys).match()) * size / len(pilot)
-    right = right.first(max(int(len(right.sizes) * _MOST_MATCHES / max(expected, 1)), _FEWEST_KEYS))
+    right = right.take_first(max(int(len(right.sizes) * _MOST_MATCHES / max(expected, 1)), _FEWEST_KEYS))
 
     weights, stands_for = right.weights, right.stands_for
     (partner_rows, partner_keys), found = np.zeros((2, size)), np.zeros(len(weights), bool)

@@ -1,4 +1,4 @@
-"""What `estimate` returns, and the refusal that `max_matches` makes of it."""
+"""What `estimate` returns."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -62,7 +62,7 @@ class Estimate(Printed):
             ]
         return "\n".join(lines)
 
-    def cause(self) -> str:
+    def describe_cause(self) -> str:
         """Why there are so many matches, and what helps. It names no value."""
         heavy, matches = self.heaviest_values, max(self.matches, 1)
         if heavy and heavy[0].pairs >= matches / 4:

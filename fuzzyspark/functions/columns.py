@@ -24,19 +24,19 @@ def similarity(a: Column | str, b: Column | str, metric: Any = None, *, normaliz
     Null where either value is null, empty or blank. `tfidf` and `hybrid` need a reference table, so only
     a join has them.
     """
-    return _define_similarity(metric, normalize=normalize).on(a, b)
+    return _define_similarity(metric, normalize=normalize).apply(a, b)
 
 
 def normalize(col: Column | str, normalizer: Any = True) -> Column:
     """The text as a join compares it, after the default normaliser or the one given. Null stays null."""
-    return _define_normalize(normalize=normalizer).on(col)
+    return _define_normalize(normalize=normalizer).apply(col)
 
 
 def phonetic(
     col: Column | str, code: str = "double_metaphone", *, length: int | None = None, alternate: bool = False
 ) -> Column:
     """The value's phonetic code, or null if it has none. `alternate` picks Double Metaphone's second code."""
-    return _define_phonetic(code, length=length, alternate=alternate).on(col)
+    return _define_phonetic(code, length=length, alternate=alternate).apply(col)
 
 
 def register(spark: SparkSession, *, prefix: str = "fuzzy_", normalize: Any = True) -> list[str]:
@@ -53,7 +53,7 @@ def register(spark: SparkSession, *, prefix: str = "fuzzy_", normalize: Any = Tr
     for name, (signature, counts, make) in functions.items():
         default = make()
         compute = partial(_call_from_sql, f"{prefix}{name}({signature})", counts, make)
-        spark.udf.register(prefix + name, _Function(default.name, default.returns, compute).udf())
+        spark.udf.register(prefix + name, _Function(default.name, default.returns, compute).make_udf())
     return [prefix + name for name in functions]
 
 
@@ -64,7 +64,7 @@ class _Function(NamedTuple):
     returns: DataType
     compute: Callable[..., Any]
 
-    def udf(self) -> Any:
+    def make_udf(self) -> Any:
         def run(*columns: pd.Series) -> pd.Series:
             results = pd.Series(self.compute(*map(_read_texts, columns)))
             return results.mask(np.any([column.isna() for column in columns], axis=0), None)
@@ -72,10 +72,10 @@ class _Function(NamedTuple):
         run.__name__ = self.name
         return F.pandas_udf(run, self.returns)  # type: ignore[call-overload]
 
-    def on(self, *columns: Column | str) -> Column:
+    def apply(self, *columns: Column | str) -> Column:
         # As bytes, because Arrow refuses a string that is not valid UTF-8.
         given = [F.col(each) if isinstance(each, str) else each for each in columns]
-        return self.udf()(*(each.cast("string").cast("binary") for each in given)).alias(self.name)
+        return self.make_udf()(*(each.cast("string").cast("binary") for each in given)).alias(self.name)
 
 
 def _define_similarity(metric: Any = None, *, normalize: Any) -> _Function:

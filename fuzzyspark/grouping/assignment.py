@@ -70,19 +70,17 @@ def _link_components(graph: DataFrame, values: DataFrame, canonical: DataFrame, 
 
 
 def _link_in_tasks(graph: DataFrame, link: Callable[[Iterable[Edges]], Iterator[Edges]]) -> DataFrame:
-    def task(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    def link_batches(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         for found in link(Edges(*(column.to_numpy() for column in batch.columns)) for batch in batches):
             yield from pa.table(found._asdict()).to_batches(_BATCH_ROWS)
 
-    return graph.mapInArrow(task, graph.schema)
+    return graph.mapInArrow(link_batches, graph.schema)
 
 
 def _score_members(plan: Plan) -> Column:
-    def similarity(ours: pd.Series, theirs: pd.Series) -> pd.Series:
-        matcher, rows = (
-            Matcher(plan, pa.array(ours, pa.binary()), pa.array(theirs, pa.binary())),
-            np.arange(len(ours)),
-        )
+    def measure_similarity(ours: pd.Series, theirs: pd.Series) -> pd.Series:
+        matcher = Matcher(plan, pa.array(ours, pa.binary()), pa.array(theirs, pa.binary()))
+        rows = np.arange(len(ours))
         return pd.Series(matcher.measure(rows, rows).similarity)
 
-    return F.pandas_udf(similarity, "double")("key", "canonical_key")  # type: ignore[call-overload]
+    return F.pandas_udf(measure_similarity, "double")("key", "canonical_key")  # type: ignore[call-overload]

@@ -14,6 +14,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from hashlib import sha256
+from typing import Any
 
 from py4j.protocol import Py4JJavaError
 from pyspark.errors import AnalysisException, PySparkException
@@ -142,16 +143,14 @@ class IndexFolder:
         reader = self.spark.read.format("binaryFile").option("recursiveFileLookup", True)
         return reader.load([escape_path(f"{self.path}/{folder}") for folder in folders])
 
-    def _sum_files(
-        self, folders: Sequence[str], largest: int
-    ) -> dict[str, dict[str, tuple[int, int | None]]]:
+    def _sum_files(self, folders: Sequence[str], largest: int) -> dict[str, dict[str, Any]]:
+        """By folder and name, each file's size and, up to `largest` bytes, its CRC-32."""
         files = self._read_files([f"parts/{folder}" for folder in folders])
         small = F.col("length") <= largest
         summed = files.where(small).select("path", "length", F.crc32("content"))
-        found: dict[str, dict[str, tuple[int, int | None]]] = {folder: {} for folder in folders}
-        for path, size, crc in summed.union(
-            files.where(~small).select("path", "length", F.lit(None))
-        ).collect():
+        others = files.where(~small).select("path", "length", F.lit(None))
+        found: dict[str, dict[str, Any]] = {folder: {} for folder in folders}
+        for path, size, crc in summed.union(others).collect():
             *_, folder, name = path.split("/")
             found[folder][name] = size, crc
         return found

@@ -59,10 +59,10 @@ def _contract(graph: DataFrame, seed: int) -> tuple[DataFrame, DataFrame]:
     longer than the work.
     """
 
-    def drawn(end: str) -> Column:
+    def draw_lot(end: str) -> Column:
         return F.struct(F.xxhash64(F.lit(seed), end).alias("lot"), F.col(end).alias("node"))
 
-    lowest = F.min(F.least(drawn("a"), drawn("b")))
+    lowest = F.min(F.least(draw_lot("a"), draw_lot("b")))
     smaller = graph.select(*(lowest.over(Window.partitionBy(end))["node"].alias(end) for end in "ab"))
     merged = graph.groupBy("a").agg(lowest["node"]).toDF("node", "into")
     return freeze(smaller.where("a != b").distinct()), merged

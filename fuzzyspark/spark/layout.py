@@ -66,7 +66,7 @@ def _choose_grid(left: Sizes, right: Sizes, cores: int, top: bool) -> tuple[int,
     """The rows and columns that finish one bucket soonest on its share of the cores."""
     fewest_rows, fewest_columns = (max(1, ceil(side.load / TILE_LOAD)) for side in (left, right))
 
-    def time(grid: tuple[int, int]) -> float:
+    def estimate_time(grid: tuple[int, int]) -> float:
         a, b = left.keys / grid[0], right.keys / grid[1]
         pair = _TOP_PAIR_NS * grid[1] ** 0.5 if top else _PAIR_NS
         return float(ceil(grid[0] * grid[1] / cores) * ((a + b) * _KEY_NS + a * b * pair))
@@ -75,7 +75,7 @@ def _choose_grid(left: Sizes, right: Sizes, cores: int, top: bool) -> tuple[int,
     for columns in range(fewest_columns, max(fewest_columns + 1, cores) + 1):
         waves = ceil(fewest_rows * columns / cores)
         grids.append((waves * cores // columns, columns))
-    return min(grids, key=time)
+    return min(grids, key=estimate_time)
 
 
 def _pack_buckets(shares: np.ndarray, fullness: np.ndarray, cores: int) -> np.ndarray:
@@ -110,10 +110,10 @@ def _hash_murmur3(values: np.ndarray) -> np.ndarray:
     """Spark's `hash` of an int: the 32-bit MurmurHash3 of its four bytes, with seed 42."""
     u = np.uint32
 
-    def rotated(x: np.ndarray, by: int) -> np.ndarray:
+    def rotate(x: np.ndarray, by: int) -> np.ndarray:
         return x << u(by) | x >> u(32 - by)
 
-    h = rotated(u(42) ^ rotated(values * u(0xCC9E2D51), 15) * u(0x1B873593), 13) * u(5) + u(0xE6546B64) ^ u(4)
+    h = rotate(u(42) ^ rotate(values * u(0xCC9E2D51), 15) * u(0x1B873593), 13) * u(5) + u(0xE6546B64) ^ u(4)
     h = (h ^ h >> u(16)) * u(0x85EBCA6B)
     h = (h ^ h >> u(13)) * u(0xC2B2AE35)
     return h ^ h >> u(16)

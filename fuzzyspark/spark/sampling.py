@@ -54,9 +54,9 @@ class Sample(NamedTuple):
     @classmethod
     def of(cls, keys: CountedKeys, sizes: np.ndarray, count: int) -> "Sample":
         order = np.argsort(-sizes / keys.uniform, kind="stable")[: count + 1]
-        return cls(keys.take(order), sizes[order]).first(count)
+        return cls(keys.take(order), sizes[order]).take_first(count)
 
-    def first(self, count: int) -> "Sample":
+    def take_first(self, count: int) -> "Sample":
         """A smaller sample."""
         if count >= len(self.sizes):
             return self

@@ -128,22 +128,24 @@ def _find_meaningful_signs(points: np.ndarray, kinds: np.ndarray) -> np.ndarray:
     at = np.flatnonzero((kinds == int(Kind.PUNCTUATION)) | (kinds == int(Kind.OPENER)))
 
     @cache
-    def sign(char: str, offset: int = 0) -> np.ndarray:
+    def is_sign(char: str, offset: int = 0) -> np.ndarray:
         return points[at + offset] == ord(char)
 
     @cache
-    def kind(offset: int) -> np.ndarray:
+    def get_kind(offset: int) -> np.ndarray:
         return kinds[at + offset]
 
     in_word = int(Kind.DIGIT)
-    starts = kind(-1) >= int(Kind.OPENER)
-    before_digit = kind(1) == int(Kind.DIGIT)
-    before_number = before_digit | sign(".", 1) & (kind(2) == int(Kind.DIGIT))
-    plus = sign("+") & (sign("+", -1) | sign("+", 1) | (kind(-1) <= in_word) & (kind(1) > in_word))
-    sharp = sign("#") & (kind(-1) == int(Kind.LETTER)) & (kind(-2) > in_word) & ~before_digit
-    prefix = (sign("-") & starts | sign("<") | sign(">")) & before_number
-    opens_number = starts | sign("-", -1) & (kind(-2) >= int(Kind.OPENER))
-    dots = at[sign(".") & before_digit & (opens_number | (kind(-1) == int(Kind.DIGIT)))]
+    starts = get_kind(-1) >= int(Kind.OPENER)
+    before_digit = get_kind(1) == int(Kind.DIGIT)
+    before_number = before_digit | is_sign(".", 1) & (get_kind(2) == int(Kind.DIGIT))
+    plus = is_sign("+") & (
+        is_sign("+", -1) | is_sign("+", 1) | (get_kind(-1) <= in_word) & (get_kind(1) > in_word)
+    )
+    sharp = is_sign("#") & (get_kind(-1) == int(Kind.LETTER)) & (get_kind(-2) > in_word) & ~before_digit
+    prefix = (is_sign("-") & starts | is_sign("<") | is_sign(">")) & before_number
+    opens_number = starts | is_sign("-", -1) & (get_kind(-2) >= int(Kind.OPENER))
+    dots = at[is_sign(".") & before_digit & (opens_number | (get_kind(-1) == int(Kind.DIGIT)))]
     return np.concatenate([at[plus | sharp | prefix], _find_decimal_points(dots, kinds)])
 
 

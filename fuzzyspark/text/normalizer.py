@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from os import PathLike
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 from pydantic import ValidationInfo, field_validator, model_validator
 
@@ -11,7 +11,7 @@ from fuzzyspark.errors import describe_unknown
 from fuzzyspark.model import Model
 from fuzzyspark.text import word_steps
 from fuzzyspark.text.batch_rules import CharacterFolder, get_folder
-from fuzzyspark.text.word_lists import synonym_pairs, word_list
+from fuzzyspark.text.word_lists import read_synonym_pairs, word_list
 
 # Values handled together: enough to spread numpy's cost per call, few enough to stay in the CPU's cache.
 _CHUNK = 8192
@@ -58,13 +58,9 @@ class Normalizer(Model):
     sort_words: bool = False
     remove_spaces: bool = False
 
-    if TYPE_CHECKING:
-        # The arguments take more forms than the fields that they are stored in.
-        def __init__(self, **options: Any) -> None: ...
-
     def apply(self, values: Sequence[str]) -> list[str]:
         """The normalised form of each value."""
-        fold, steps = self._folder(), _build_word_steps(self).values()
+        fold, steps = self._get_folder(), _build_word_steps(self).values()
         results: list[str] = []
         for start in range(0, len(values), _CHUNK):
             chunk = list(values[start : start + _CHUNK])
@@ -76,14 +72,13 @@ class Normalizer(Model):
 
     def steps(self, value: str) -> list[tuple[str, str]]:
         """Each step that is switched on, with the text after it. The last text is what `apply` gives."""
-        texts = {
-            "width and spaces": get_folder(False, False, False, self.delimiters, self.ignore)([value])[0],
-        }
+        signs = self.delimiters, self.ignore
+        texts = {"width and spaces": get_folder(False, False, False, *signs)([value])[0]}
         if self.case:
-            texts["case"] = get_folder(True, False, False, self.delimiters, self.ignore)([value])[0]
+            texts["case"] = get_folder(True, False, False, *signs)([value])[0]
         if self.accents:
-            texts["accents"] = get_folder(self.case, True, False, self.delimiters, self.ignore)([value])[0]
-        text = self._folder()([value])[0]
+            texts["accents"] = get_folder(self.case, True, False, *signs)([value])[0]
+        text = self._get_folder()([value])[0]
         if self.punctuation:
             texts["punctuation"] = text
         for name, step in _build_word_steps(self).items():
@@ -102,12 +97,12 @@ class Normalizer(Model):
         ]
         return self.replace(synonyms=[*kept, *more.synonyms], stop_words=self.stop_words + more.stop_words)
 
-    def _folder(self) -> CharacterFolder:
+    def _get_folder(self) -> CharacterFolder:
         return get_folder(self.case, self.accents, self.punctuation, self.delimiters, self.ignore)
 
     def _split_phrases(self, texts: Sequence[str]) -> list[word_steps.Phrase]:
         """Entries of a word list, in the form in which the word steps meet them in a value."""
-        return list(map(tuple, _apply_steps(self._list_regroupings().values(), self._folder()(texts))))
+        return list(map(tuple, _apply_steps(self._list_regroupings().values(), self._get_folder()(texts))))
 
     def _list_regroupings(self) -> dict[str, word_steps.WordStep]:
         """The steps that move the borders between words. They come before any word list is read."""
@@ -126,7 +121,7 @@ class Normalizer(Model):
     @field_validator("synonyms", mode="before")
     @classmethod
     def _read_synonyms(cls, given: Any) -> Any:
-        return () if given is None else sorted(set(synonym_pairs(given)))
+        return () if given is None else sorted(set(read_synonym_pairs(given)))
 
     @field_validator("salutations", "stop_words", "suffixes", mode="before")
     @classmethod

@@ -52,19 +52,19 @@ def code_phonetically(values: Sequence[str], code: str, length: int | None = Non
     check_code(code, length)
 
     @cache
-    def codes_of(word: str) -> tuple[str, ...]:
+    def code_word(word: str) -> tuple[str, ...]:
         if _NOT_A_TO_Z.search(word):
             return ()
         return tuple(dict.fromkeys(found[:length] for found in _CODERS[code](word) if found))
 
     texts = get_folder(True, True, True, "", "'")(values)
-    return [_combine(text.split(), codes_of) for text in texts]
+    return [_combine(text.split(), code_word) for text in texts]
 
 
-def _combine(words: list[str], codes_of: Callable[[str], tuple[str, ...]]) -> tuple[str, ...]:
+def _combine(words: list[str], code_word: Callable[[str], tuple[str, ...]]) -> tuple[str, ...]:
     if len(words) == 1:
-        return codes_of(words[0])
-    coded = list(map(codes_of, words))
+        return code_word(words[0])
+    coded = list(map(code_word, words))
     if not any(coded):
         return ()
     choices = [codes or (word,) for codes, word in zip(coded, words, strict=True)]

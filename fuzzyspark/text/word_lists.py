@@ -25,7 +25,7 @@ def word_list(source: str | PathLike[str]) -> list[str]:
     return [line.strip() for line in _read(source, ".txt").splitlines() if line.strip()]
 
 
-def synonym_pairs(source: Any) -> list[tuple[str, str]]:
+def read_synonym_pairs(source: Any) -> list[tuple[str, str]]:
     """(variant, standard form) pairs from a built-in table, a CSV file, a dict or a list of pairs.
 
     A dict maps a variant to its standard form, or a standard form to a list of its variants.

@@ -6,16 +6,17 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from fuzzyspark.options.labels import Identity, Label, list_compared
+from fuzzyspark.options.labels import Label, list_compared
 from fuzzyspark.scoring.key_table import Keys
 from fuzzyspark.scoring.plan import Plan
 from fuzzyspark.scoring.ranking import keep_leading
 from fuzzyspark.scoring.scorer import Matches
 from fuzzyspark.search.matcher import Matcher
+from fuzzyspark.spark.sampling import Sample
 from fuzzyspark.tuning.threshold import LOW_LIMIT, THRESHOLDS, sum_at_least
+from fuzzyspark.tuning.top_matches import TopMatches
 
 METRICS = ("any_order", "levenshtein", "jaro_winkler", "token_set", "partial", "jaccard", "tfidf", "hybrid")
-Pair = tuple[Identity, Identity]
 
 
 def vary_metric(plan: Plan) -> dict[str, Plan]:
@@ -28,16 +29,28 @@ def vary_metric(plan: Plan) -> dict[str, Plan]:
 
 
 def label_pairs(
-    labels: Sequence[Label], candidates: Sequence[Pair], others: dict[Pair, float], *, closed: bool
+    found: TopMatches,
+    sample: Sample,
+    labels: Sequence[Label],
+    used: Sequence[Label],
+    *,
+    closed: bool,
+    complete: bool,
 ) -> pd.DataFrame:
-    """Every pair to score, with how much it counts as `true` and as `false`.
+    """Every pair to score, with how much it counts as `true` and as `false`. `used` samples the labels.
 
-    With `closed`, a left value that has a labelled match has no further ones. `others` are false too.
+    With `closed`, a left value that has a labelled match has no further ones. With `complete`, every pair
+    without a label is false.
     """
-    partnered = {each.left for each in labels if each.match} if closed else set()
-    worth = {pair: (0.0, float(pair[0] in partnered)) for pair in candidates}
-    worth |= {pair: (0.0, weight) for pair, weight in others.items()}
-    worth |= {each[:2]: (float(each.match), float(not each.match)) for each in labels}
+    labelled, chosen = {each.left for each in labels}, {each.left for each in used}
+    partnered = {each.left for each in used if each.match} if closed else set()
+    candidates = zip(found.labelled.left, found.labelled.right, strict=True)
+    worth = {pair: (0.0, float(complete or pair[0] in partnered)) for pair in candidates if pair[0] in chosen}
+    if complete:
+        pairs, weights = found.pairs, sample.stands_for * len(chosen) / len(labelled)
+        sampled = zip(pairs.left, pairs.right, weights[pairs.i], strict=True)
+        worth |= {(left, right): (0.0, weight) for left, right, weight in sampled if left not in labelled}
+    worth |= {each[:2]: (float(each.match), float(not each.match)) for each in used}
     return pd.DataFrame(
         [(*pair, *worth[pair]) for pair in sorted(worth)], columns=["left", "right", "true", "false"]
     )
@@ -50,9 +63,8 @@ def measure_accuracy(plan: Plan, pairs: pd.DataFrame, keep: int | None) -> pd.Da
     matcher = Matcher(plan, ours, theirs)
     found = Matches.concat(list(matcher.score((i, j))))
     found = keep_leading(matcher.left, matcher.right, found, keep) if keep else found
-    scored = pd.DataFrame({"i": found.i, "j": found.j, "score": found.similarity}).merge(
-        pairs.assign(i=i, j=j)
-    )
+    scores = pd.DataFrame({"i": found.i, "j": found.j, "score": found.similarity})
+    scored = scores.merge(pairs.assign(i=i, j=j))
     true, false = sum_at_least(scored.score, scored.true), sum_at_least(scored.score, scored.false)
     wanted = pairs.true.sum()
     with np.errstate(invalid="ignore"):

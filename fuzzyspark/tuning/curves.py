@@ -15,7 +15,7 @@ from fuzzyspark.options.labels import Label, list_compared
 from fuzzyspark.reporting.counting import count_kept_rows, count_output_rows
 from fuzzyspark.reporting.phrases import format_count, format_fields
 from fuzzyspark.scoring.plan import Plan
-from fuzzyspark.spark.sampling import Sample, sample_by_rows
+from fuzzyspark.spark.sampling import sample_by_rows
 from fuzzyspark.spark.stage import MatchStage
 from fuzzyspark.tuning.accuracy import label_pairs, measure_accuracy, rank_metrics, vary_metric
 from fuzzyspark.tuning.result import Tuning
@@ -28,7 +28,7 @@ from fuzzyspark.tuning.threshold import (
     suggest_by_labels,
     sum_at_least,
 )
-from fuzzyspark.tuning.top_matches import TopMatches, find_top_matches
+from fuzzyspark.tuning.top_matches import find_top_matches
 
 _MOST_LABELLED = 5000
 _FEWEST_LABELS = 10
@@ -46,7 +46,7 @@ def loosen(options: JoinOptions) -> JoinOptions:
 def compute_tuning(
     stage: MatchStage, options: JoinOptions, size: int, labels: Sequence[Label], complete: bool
 ) -> Tuning:
-    """`matching` is planned from the loosened `options`."""
+    """`stage` is planned from the loosened `options`."""
     rows = stage.survey.rows
     if empty := [side for side, count in rows.items() if not count]:
         raise DataError(f"the {empty[0]} table has no rows, so there is nothing to tune")
@@ -76,7 +76,7 @@ def compute_tuning(
     if labels:
         rejected = sum(not each.match for each in labels)
         closed = complete or options.keep != "all" or not rejected
-        judged = _shortlist_pairs(found, sample, labels, used, closed=closed, complete=complete)
+        judged = label_pairs(found, sample, labels, used, closed=closed, complete=complete)
         keep = 1 if options.keep == "one_to_one" else None if options.keep_per else options.top
         curves = {
             name: measure_accuracy(replace(stage, plan=plan).weigh().plan, judged, keep)
@@ -102,28 +102,6 @@ def _sample_labels(labels: Sequence[Label]) -> list[Label]:
     lefts = sorted({each.left for each in labels})
     chosen = set(random.Random(0).sample(lefts, min(len(lefts), _MOST_LABELLED)))
     return [each for each in labels if each.left in chosen]
-
-
-def _shortlist_pairs(
-    found: TopMatches,
-    sample: Sample,
-    labels: Sequence[Label],
-    used: Sequence[Label],
-    *,
-    closed: bool,
-    complete: bool,
-) -> pd.DataFrame:
-    labelled, chosen = {each.left for each in labels}, {each.left for each in used}
-    candidates = [
-        pair for pair in zip(found.labelled.left, found.labelled.right, strict=True) if pair[0] in chosen
-    ]
-    others = {}
-    if complete:
-        pairs, worth = found.pairs, sample.stands_for * len(chosen) / len(labelled)
-        unlabelled = zip(pairs.left, pairs.right, worth[pairs.i], strict=True)
-        others = {(left, right): each for left, right, each in unlabelled if left not in labelled}
-        others |= dict.fromkeys(candidates, 1.0)
-    return label_pairs(used, candidates, others, closed=closed)
 
 
 def _describe_labels(accepted: int, rejected: int, *, closed: bool, complete: bool) -> str:

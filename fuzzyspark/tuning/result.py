@@ -52,7 +52,7 @@ class Tuning(Findings, Printed):
             lines += ["", self.label_note, self.metrics.to_string(index=False, float_format="{:.3f}".format)]
         return "\n".join([*lines, "", self.config_lines()])
 
-    def doubtful(self, threshold: float | None = None, limit: int = REVIEWED) -> pd.DataFrame:
+    def list_doubtful(self, threshold: float | None = None, limit: int = REVIEWED) -> pd.DataFrame:
         """The sample's undecided pairs that lie close to the threshold or to a rival, the closest first.
 
         The threshold is by default the join's own if it has one, and else the suggested one.
@@ -95,5 +95,5 @@ class Tuning(Findings, Printed):
     def export_review(
         self, path: str | PathLike[str], threshold: float | None = None, limit: int = REVIEWED
     ) -> int:
-        """Write the `doubtful` pairs to a new .xlsx file for a person to mark, and return their number."""
-        return write_sheet(self.doubtful(threshold, limit), path)
+        """Write the doubtful pairs to a new .xlsx file for a person to mark, and return their number."""
+        return write_sheet(self.list_doubtful(threshold, limit), path)

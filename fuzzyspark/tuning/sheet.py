@@ -1,4 +1,4 @@
-"""The review sheet. `spec.labels` reads it back."""
+"""The review sheet. `read_labels` reads it back."""
 
 from os import PathLike
 from pathlib import Path

@@ -50,7 +50,7 @@ def suggest(pairs: pd.DataFrame, default: float) -> Suggestion:
     chance = np.clip((score - rival) / np.maximum(1 - rival, 1e-9) / _CLEAR_LEAD, 0, 1).where(score < 1, 1)
     # A right value usually belongs to the left value that is closest to it, unless the left table is seen to
     # spell the same thing in many ways.
-    closest = score == score.groupby(_number_values(best.right)).transform("max")
+    closest = score == score.groupby(pd.factorize(best.right)[0]).transform("max")
     if (chance == 1).any() and closest[chance == 1].mean() >= 0.5:
         chance = chance * closest
 
@@ -70,11 +70,6 @@ def suggest(pairs: pd.DataFrame, default: float) -> Suggestion:
         f"From {THRESHOLDS[at]:.2f} up, {clear[at] / kept[at]:.0%} of the best matches stand clear; below, "
         f"{below}. Anything from {THRESHOLDS[good[0]]:.2f} to {THRESHOLDS[good[-1]]:.2f} should do well.",
     )
-
-
-def _number_values(values: pd.Series) -> np.ndarray:
-    numbers: dict[object, int] = {}
-    return np.array([numbers.setdefault(each, len(numbers)) for each in values])
 
 
 def suggest_by_labels(f1: np.ndarray, unlabelled: Suggestion) -> Suggestion:

@@ -69,13 +69,11 @@ def _search(
     plan: Plan, keys: Sequence[pa.Array], weights: np.ndarray | None, chunk: CountedKeys
 ) -> tuple[pd.DataFrame, pd.DataFrame, np.ndarray]:
     (sampled, labelled), right = keys, KeyTable(plan, "right", chunk.keys)
-    return (
-        list_top_matches(plan, PLACES, sampled, right, chunk.rows),
-        list_top_matches(plan, SHORTLIST, labelled, right, chunk.rows),
-        np.zeros(len(THRESHOLDS))
-        if weights is None
-        else _count_all_pairs(plan, sampled, weights, right, chunk),
-    )
+    leading = list_top_matches(plan, PLACES, sampled, right, chunk.rows)
+    shortlisted = list_top_matches(plan, SHORTLIST, labelled, right, chunk.rows)
+    if weights is None:
+        return leading, shortlisted, np.zeros(len(THRESHOLDS))
+    return leading, shortlisted, _count_all_pairs(plan, sampled, weights, right, chunk)
 
 
 def _count_all_pairs(
@@ -92,8 +90,5 @@ def _count_all_pairs(
         if coming > _MOST_JUDGED:
             cut *= coming / _MOST_JUDGED
             chunk = chunk.take(np.flatnonzero(chunk.rows / chunk.uniform >= cut))
-            right, rows = (
-                KeyTable(plan, "right", chunk.keys),
-                np.maximum(chunk.rows, cut),
-            )
+            right, rows = KeyTable(plan, "right", chunk.keys), np.maximum(chunk.rows, cut)
     return counts

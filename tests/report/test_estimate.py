@@ -21,7 +21,8 @@ def test_a_priority_sample_is_unbiased_and_holds_the_heavy_keys():
     rows, random = np.array([5000.0, 900, *[1] * 1500, *[3] * 500]), np.random.default_rng(0)
     keys = pa.array([b"%d" % n for n in range(len(rows))], pa.large_binary())
     samples = [
-        Sample.of(CountedKeys(keys, rows, random.random(len(rows))), rows, 200).first(100) for _ in range(200)
+        Sample.of(CountedKeys(keys, rows, random.random(len(rows))), rows, 200).take_first(100)
+        for _ in range(200)
     ]
     assert all({b"0", b"1"} <= set(each.keys.keys.to_pylist()) for each in samples)
     assert np.mean([each.weights[each.keys.rows == 1].sum() for each in samples]) == pytest.approx(

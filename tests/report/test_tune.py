@@ -105,7 +105,11 @@ def test_bad_arguments(table):
 
 def test_nothing_matches(table):
     tuning = fs.tune(table(["aaa", None]), table(["zzz"]), "name", keep="best")
-    assert (tuning.suggested_threshold, tuning.curve.match_rate.max(), len(tuning.doubtful())) == (0.8, 0, 0)
+    assert (tuning.suggested_threshold, tuning.curve.match_rate.max(), len(tuning.list_doubtful())) == (
+        0.8,
+        0,
+        0,
+    )
     assert "aaa" in tuning.html
 
 
