@@ -60,3 +60,12 @@ def test_only_the_conditions_ask_what_kind_a_condition_is():
     assert [
         name for name, each in SOURCES.items() if re.search(asking, each) and ".conditions." not in name
     ] == []
+
+
+def test_only_one_module_uses_private_members_of_spark():
+    private = (
+        r"(?<!self)\._(j[a-z]\w*|sc|gateway|explain_string)\b|_origin\b|SparkContext\._|\.org\.apache\.spark"
+    )
+    assert [name for name, each in SOURCES.items() if re.search(private, each)] == [
+        "fuzzyspark.spark.internals"
+    ]

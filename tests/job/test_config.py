@@ -42,7 +42,7 @@ def test_all_mistakes_are_reported_together():
         (["join.on.3.metric=jaro"], "no such place"),
         (["left.table=t"], "not several"),
         (["left.encoding=utf-9"], "unknown encoding"),
-        (["left.options.sep=;"], "its keys are delimiter"),
+        (["left.options.sep=;"], "its keys are encoding, delimiter"),
         (["output.format=xlsx"], "ends in .xlsx"),
         (["output.path=a.xlsx", 'output.partition_by=["a"]'], "neither options nor partition_by"),
         (["split.partial.path=p"], "unknown verdict 'partial'"),

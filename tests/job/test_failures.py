@@ -1,8 +1,6 @@
 """What a failure prints, and the private members of Spark that the job leans on."""
 
-import re
 from contextlib import closing
-from pathlib import Path
 
 import pytest
 from pyspark.sql import functions as F
@@ -89,13 +87,3 @@ def test_the_jvm_and_the_sessions_hadoop_settings_are_reached(classic):
     jvm = internals.get_jvm(classic)
     internals.attach_to_spark_submit()
     assert internals.get_jvm(classic) is jvm
-
-
-def test_only_one_module_of_the_job_uses_private_members_of_spark():
-    private = re.compile(
-        r"(?<!self)\._(j[a-z]\w*|sc|gateway)\b|_origin\b|SparkContext\._|\.org\.apache\.spark"
-    )
-    package = Path(internals.__file__).parent
-    assert [file.name for file in package.rglob("*.py") if private.search(file.read_text())] == [
-        "internals.py"
-    ]

@@ -59,6 +59,17 @@ def test_an_index_is_built_updated_and_joined():
     assert [accounts[order] for order in "134"] == ["", "A4", "A6"]
 
 
+def test_a_file_of_deletions_without_a_header_has_no_cell_printed(capfd):
+    assert main(["run", "conf/index_build.toml"]) == 0
+    for content in ("Confidential\nClassified\n", "Confidential,Restricted\nClassified,Withheld\n"):
+        Path("closed.csv").write_text(content)
+        command = "index update out/customer_index --delete closed.csv --set=summary.path=update.json"
+        assert main(command.split()) == 2
+        shown = "".join(capfd.readouterr()) + Path("update.json").read_text()
+        assert "delete has a column that is not among the index's: account, name" in shown
+        assert not [cell for cell in content.replace(",", " ").split() if cell.lower() in shown.lower()]
+
+
 @pytest.mark.slow
 def test_the_index_commands(capsys):
     join = "join conf/data/orders.csv stored --on customer=name --out found.csv --keep best"
