@@ -74,4 +74,5 @@ PEERS: dict[str, Peer] = {
     "token_set": matcher((fuzz.token_set_ratio, _as_written), scale=100),
     "tfidf": sparse_dot,
     "hybrid": sparse_dot,
+    "company": sparse_dot,
 }

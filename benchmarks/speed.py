@@ -40,6 +40,9 @@ SUITE = {
     "best-zero": Case("place_alternates", 200_000, "any_order", 0, "best"),
     "best-zero-edits": Case("place_alternates", 200_000, "levenshtein", 0, "best"),
     "hybrid": Case("org_names", 100_000, "hybrid", 0.7, "best"),
+    "company": Case("org_names", 100_000, "company", 0.5, "best"),
+    "company-zero": Case("org_names", 100_000, "company", 0, "best"),
+    "hybrid-titles": Case("paper_titles", 100_000, "hybrid", 0.5, "best"),
     "small": Case("org_names", 5_000, "any_order", 0.8),
 }
 
@@ -47,12 +50,11 @@ SUITE = {
 def measure(session: Bench, case: Case, rows: pd.DataFrame, peer_seconds: float, repeats: int) -> None:
     left, right = halves(rows, case.rows, case.rows)
     session.store(left, right)
-    ours = session.join(
-        repeats, on=fs.Text("text", metric=case.metric), threshold=case.threshold, keep=case.keep
-    )
+    on = fs.company("text") if case.metric == "company" else fs.Text("text", metric=case.metric)
+    ours = session.join(repeats, on=on, threshold=case.threshold, keep=case.keep)
     result = session.result("id", "id_right", "similarity")
 
-    queries, choices = (fs.Normalizer().apply(side.text.tolist()) for side in (left, right))
+    queries, choices = (on.normalize.apply(side.text.tolist()) for side in (left, right))
     peer, best = PEERS[case.metric], case.keep == "best"
     trial = peer(queries[:500], choices, case.threshold, best)
     sample = int(min(case.rows, max(500, 500 * peer_seconds / trial.search)))

@@ -7,7 +7,8 @@ import numpy as np
 from pydantic import BeforeValidator, Field, model_validator
 
 from fuzzyspark.errors import ConfigError
-from fuzzyspark.metrics.base import Probe
+from fuzzyspark.metrics.base import Metric, Probe
+from fuzzyspark.metrics.linear import LinearBound
 from fuzzyspark.model import Model
 from fuzzyspark.text.codes import Codes
 from fuzzyspark.text.normalizer import Normalizer
@@ -235,6 +236,18 @@ class Condition(OnColumns):
     def make_probes(self, left: Any, right: Any) -> Sequence[Probe]:
         """If it is graded: searches that between them find every pair that reaches a similarity."""
         raise NotImplementedError
+
+    def make_linear_bound(self, left: Values, right: Values, near: float) -> LinearBound:
+        """A linear bound on the score of the pairs that hold, as tight as it can be `near` this score."""
+        rows = len(left.present), len(right.present)
+        if self.soft and self.fan_out is not None:
+            return LinearBound.of_codes(self.make_codes(left, "left"), self.make_codes(right, "right"), *rows)
+        return LinearBound.at_most_one(*rows)
+
+    @property
+    def search_levels(self) -> tuple[float, ...]:
+        """The limits at which a search for the best matches stops on its way down."""
+        return Metric.levels
 
     @property
     def is_equality(self) -> bool:

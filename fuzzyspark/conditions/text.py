@@ -23,6 +23,7 @@ from fuzzyspark.conditions.base import (
 from fuzzyspark.errors import ConfigError
 from fuzzyspark.metrics import segments
 from fuzzyspark.metrics.base import Metric, Probe
+from fuzzyspark.metrics.linear import LinearBound
 from fuzzyspark.metrics.registry import METRICS, read_metric
 from fuzzyspark.metrics.sets import Bags
 from fuzzyspark.text.codes import Codes
@@ -159,6 +160,14 @@ class Text(Condition):
 
     def make_probes(self, left: TextData, right: TextData) -> Sequence[Probe]:
         return self.metric.make_probes(left.prepared, right.prepared)
+
+    def make_linear_bound(self, left: Values, right: Values, near: float) -> LinearBound:
+        bound = self.metric.make_linear_bound(left.data.prepared, right.data.prepared, near)
+        return bound or super().make_linear_bound(left, right, near)
+
+    @property
+    def search_levels(self) -> tuple[float, ...]:
+        return self.metric.levels
 
     @property
     def bound_decides(self) -> bool:

@@ -155,7 +155,7 @@ def _search(plan: Plan, sample: CountedKeys, chunk: CountedKeys) -> _Found:
     started = process_time()
     matcher = Matcher(plan, sample.keys, chunk.keys)
     left, right = matcher.left, matcher.right
-    _ = left.patterns, right.patterns
+    _ = left.present, right.present
     codes = _code_blocks(right)
     prepared = process_time()
     partner_rows, judged, kept = np.zeros(len(left)), PairCounter(len(left)), []

@@ -40,23 +40,56 @@ def allocate_bitmaps(rows: int) -> np.ndarray:
     return memory[skip : skip + rows * WORDS]
 
 
-def _locate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+def locate(context: Any, builder: Any, signature: Any, args: Any, unit: Any = _VECTOR) -> Any:
+    """Emits the address of element `args[1]` of the array `args[0]`, read as elements of type `unit`."""
     data = context.make_array(signature.args[0])(context, builder, args[0]).data
-    return builder.gep(builder.bitcast(data, _VECTOR.as_pointer()), [args[1]])
+    return builder.gep(builder.bitcast(data, unit.as_pointer()), [args[1]])
+
+
+def broadcast(builder: Any, value: Any) -> Any:
+    """Emits a vector that has this value in each of `WORDS` places."""
+    first = builder.insert_element(ir.VectorType(value.type, WORDS)(None), value, _WORD(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), WORDS)(None))
 
 
 @intrinsic
 def load(_: Any, table: Any, row: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.load(_locate(context, builder, signature, args), align=8)
+        return builder.load(locate(context, builder, signature, args), align=8)
 
     return _LANES(table, types.int64), emit
 
 
 @intrinsic
+def load_at(_: Any, table: Any, word: Any) -> Any:
+    """As `load`, but from a position in words, which spares the processor a multiplication."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        address = locate(context, builder, signature, args, _WORD)
+        return builder.load(builder.bitcast(address, _VECTOR.as_pointer()), align=8)
+
+    return _LANES(table, types.int64), emit
+
+
+@intrinsic
+def prefetch(_: Any, table: Any, element: Any) -> Any:
+    """Starts to bring an element of a flat array into the processor's cache."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        address = locate(context, builder, signature, args, context.get_data_type(table.dtype))
+        integer, byte = ir.IntType(32), ir.IntType(8).as_pointer()
+        kind = ir.FunctionType(ir.VoidType(), [byte, integer, integer, integer])
+        fetch = builder.module.declare_intrinsic("llvm.prefetch", [byte], kind)
+        builder.call(fetch, [builder.bitcast(address, byte), integer(0), integer(3), integer(1)])
+        return context.get_dummy_value()
+
+    return types.none(table, types.int64), emit
+
+
+@intrinsic
 def store(_: Any, table: Any, row: Any, value: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        builder.store(args[2], _locate(context, builder, signature, args), align=8)
+        builder.store(args[2], locate(context, builder, signature, args), align=8)
         return context.get_dummy_value()
 
     return types.none(table, types.int64, _LANES), emit
@@ -67,11 +100,14 @@ def fill(_: Any, bit: Any) -> Any:
     """Every lane set to the lowest bit of an integer."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        word = builder.neg(builder.and_(args[0], _WORD(1)))
-        first = builder.insert_element(_VECTOR(None), word, _WORD(0))
-        return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), WORDS)(None))
+        return broadcast(builder, builder.neg(builder.and_(args[0], _WORD(1))))
 
     return _LANES(types.int64), emit
+
+
+@intrinsic
+def fill_words(_: Any, word: Any) -> Any:
+    return _LANES(types.uint64), lambda context, builder, signature, args: broadcast(builder, args[0])
 
 
 @intrinsic
@@ -96,15 +132,25 @@ def find_lowest_bit(_: Any, word: Any) -> Any:
     return types.int64(types.uint64), lambda context, builder, signature, args: builder.cttz(args[0], nonzero)
 
 
-def _define(function: Any, instruction: str) -> None:
+@intrinsic
+def find_highest_bit(_: Any, word: Any) -> Any:
+    """The position of the highest one in a 64-bit word that is not zero."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.sub(_WORD(63), builder.ctlz(args[0], ir.IntType(1)(1)))
+
+    return types.int64(types.uint64), emit
+
+
+def define_operator(kind: Any, function: Any, instruction: str) -> None:
     @intrinsic
     def apply(_: Any, a: Any, b: Any) -> Any:
-        return _LANES(a, b), lambda context, builder, signature, args: getattr(builder, instruction)(*args)
+        return kind(a, b), lambda context, builder, signature, args: getattr(builder, instruction)(*args)
 
-    overload(function)(lambda a, b: (lambda a, b: apply(a, b)) if a == b == _LANES else None)
+    overload(function)(lambda a, b: (lambda a, b: apply(a, b)) if a == b == kind else None)
 
 
-_define(operator.and_, "and_")
-_define(operator.or_, "or_")
-_define(operator.xor, "xor")
+define_operator(_LANES, operator.and_, "and_")
+define_operator(_LANES, operator.or_, "or_")
+define_operator(_LANES, operator.xor, "xor")
 overload(operator.invert)(lambda a: (lambda a: a ^ fill(1)) if a == _LANES else None)

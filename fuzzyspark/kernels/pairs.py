@@ -2,7 +2,19 @@
 
 import numpy as np
 
-from fuzzyspark.kernels.jit import lean_kernel
+from fuzzyspark.kernels.jit import inline, lean_kernel
+from fuzzyspark.kernels.lanes import prefetch
+
+
+@inline
+def prefetch_run(offsets: np.ndarray, values: np.ndarray, rows: np.ndarray, e: int) -> None:
+    """In a loop over `rows`, fetch the values of one that is soon to come, and the offset of a later one."""
+    prefetch(offsets, rows[np.uint64(min(e + 12, len(rows) - 1))])
+    row = np.uint64(rows[np.uint64(min(e + 6, len(rows) - 1))])
+    start, last = offsets[row], offsets[row + np.uint64(1)] - 1
+    prefetch(values, start)
+    prefetch(values, (start + last) >> 1)
+    prefetch(values, last)
 
 
 @lean_kernel

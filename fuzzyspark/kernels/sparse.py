@@ -12,6 +12,7 @@ import numpy as np
 from fuzzyspark.kernels.jit import inline, kernel, lean_kernel
 from fuzzyspark.kernels.lanes import count_bits
 from fuzzyspark.kernels.need import EPSILON
+from fuzzyspark.kernels.pairs import prefetch_run
 from fuzzyspark.kernels.terms import sort_order
 
 _DIGITS = 4
@@ -40,6 +41,10 @@ def multiply_pairs(
 ) -> None:
     """For each pair, the sum over shared terms of the weights' product, or with `overlap` of the lower."""
     for e in range(len(i)):
+        prefetch_run(left.offsets, left.terms, i, e)
+        prefetch_run(left.offsets, left.weights, i, e)
+        prefetch_run(right.offsets, right.terms, j, e)
+        prefetch_run(right.offsets, right.weights, j, e)
         p, q, total = np.uint64(left.offsets[i[e]]), np.uint64(right.offsets[j[e]]), 0.0
         p_end, q_end = np.uint64(left.offsets[i[e] + 1]), np.uint64(right.offsets[j[e] + 1])
         while p < p_end and q < q_end:
@@ -151,18 +156,19 @@ def search(
     dense: np.ndarray,
     seen: np.ndarray,
     out: np.ndarray,
-) -> tuple[int, int]:
+) -> tuple[int, int, int]:
     """Write to `out` the (left, right) rows whose product may reach the left entry's limit.
 
-    Starts at entry `first` and stops after `enough` pairs. Returns the next entry and the pairs written.
+    Starts at entry `first` and stops after `enough` pairs. Returns the next entry, the pairs written,
+    and its effort: the postings that it read, and a like cost for each product that it computed.
     `dense` is zeroed scratch with a place for each term, and `seen` has -1 for each right row at first.
     """
     rests, signatures = np.empty(longest), np.empty((longest, 2), np.uint64)
     digits = np.empty((longest + 1, _DIGITS, 2), np.uint64)
-    found = 0
+    found = effort = 0
     for e in range(first, len(rows)):
         if found >= enough:
-            return e, found
+            return e, found, effort
         start, goal = left.offsets[rows[e]], _compute_goal(limits[e], norm)
         size = _sum_suffixes(left, rows[e], norm, rests, signatures)
         unit = _slice_masses(left, start, size, norm, digits)
@@ -176,6 +182,7 @@ def search(
             for at in range(np.uint64(index.starts[slot]), np.uint64(index.starts[slot + 1])):
                 if rest * index.rests[at] < goal:
                     break
+                effort += 1
                 low, high, missing = ~index.signatures[at, 0], ~index.signatures[at, 1], 0
                 for digit in range(_DIGITS):
                     missing += (
@@ -185,6 +192,7 @@ def search(
                     continue
                 other, total = index.rows[at], 0.0
                 seen[other] = e
+                effort += 16 + (right.offsets[other + 1] - right.offsets[other]) // 2
                 for q in range(np.uint64(right.offsets[other]), np.uint64(right.offsets[other + 1])):
                     total += dense[np.uint32(right.terms[q])] * right.weights[q]
                 if total >= limits[e] - EPSILON:
@@ -192,4 +200,4 @@ def search(
                     found += 1
         for p in range(start, start + size):
             dense[left.terms[p]] = 0.0
-    return len(rows), found
+    return len(rows), found, effort

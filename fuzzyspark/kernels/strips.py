@@ -26,6 +26,15 @@ class Strings(NamedTuple):
     slots: np.ndarray  # [0] holds each character's feature, [1 + form] the bigram that starts there
 
 
+@inline
+def count_occurrence(seen: np.ndarray, symbol: int, string: int) -> int:
+    """How often this string has had the symbol before. Strings must come in rising order."""
+    # `seen` counts from string * REPEATS, so what earlier strings left in it reads as none.
+    repeat = min(max(seen[np.uint64(symbol)] - string * REPEATS, 0), REPEATS - 1)
+    seen[np.uint64(symbol)] = string * REPEATS + repeat + 1
+    return repeat
+
+
 @lean_kernel
 def gather(points: np.ndarray, starts: np.ndarray, form: int, seen: np.ndarray, out: Strings) -> None:
     """Write one form of the strings at `starts` into `out`. `seen` is zeroed scratch, one for each symbol."""
@@ -36,10 +45,7 @@ def gather(points: np.ndarray, starts: np.ndarray, form: int, seen: np.ndarray, 
         for p in range(out.offsets[e + 1] - start - 1, -1, -1):
             point, at = np.int64(points[np.uint64(starts[e] + p)]), np.uint64(start + p)
             symbol = point if point < 128 else 128 | (point + (point >> 7) * 29) & 127
-            # `seen` counts from e * REPEATS, so what earlier strings left in it reads as none.
-            repeat = min(max(seen[np.uint64(symbol)] - e * REPEATS, 0), REPEATS - 1)
-            seen[np.uint64(symbol)] = e * REPEATS + repeat + 1
-            symbols[at], characters[at] = symbol, repeat * SYMBOLS + symbol
+            symbols[at], characters[at] = symbol, count_occurrence(seen, symbol, e) * SYMBOLS + symbol
             bigrams[at], following = first_bigram + ((symbol * 67 + following) & (BIGRAM_SLOTS - 1)), symbol
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from rapidfuzz import process
 
 from fuzzyspark.kernels.sparse import Vectors
+from fuzzyspark.metrics.linear import LinearBound
 from fuzzyspark.model import Model
 from fuzzyspark.text.rarity import Rarity
 from fuzzyspark.text.strings import Texts
@@ -48,6 +49,10 @@ class VectorProbe:
     limit: LimitMap = keep_limit
     norms: tuple[int, int] = (2, 2)
     """The norm in which each side's vectors are at most 1: (2, 2), (1, 0) or (0, 1); 0 is the maximum."""
+    right_norms: np.ndarray | None = None
+    """What each right vector was divided by, if each term had only a few different weights before that."""
+    ceiling: Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray] | None = None
+    """A cheap upper bound on the similarity of listed pairs, given one on their dot products."""
 
 
 Probe = CharacterProbe | VectorProbe
@@ -68,6 +73,8 @@ class Metric(Model):
     """Memory for each character of a tile, relative to a plain edit metric. Tiles shrink to match."""
     default_threshold: ClassVar[float | None] = None
     """Its own limit, where the user sets none anywhere."""
+    levels: ClassVar[tuple[float, ...]] = (0.75, 0.6, 0.45, 0.3)
+    """The limits that a search for the best matches tries in turn."""
 
     @property
     def weighed_terms(self) -> tuple[Cutter, ...]:
@@ -85,6 +92,10 @@ class Metric(Model):
     def make_probes(self, left: Any, right: Any) -> Sequence[Probe]:
         """Searches that between them find every pair that reaches a similarity."""
         raise NotImplementedError
+
+    def make_linear_bound(self, left: Any, right: Any, near: float) -> LinearBound | None:
+        """A linear bound on the score, if it has one, that is tight for scores `near` this one, in 0..1."""
+        return None
 
 
 def score_pairs(scorer: Any, left: Texts, right: Texts, i: np.ndarray, j: np.ndarray) -> np.ndarray:

@@ -10,6 +10,8 @@ from rapidfuzz import distance as rapidfuzz
 from fuzzyspark.kernels.damerau import count_damerau_edits
 from fuzzyspark.kernels.need import EDITS, MEAN, SWAPS
 from fuzzyspark.metrics.base import CharacterProbe, Metric, Probe, Scores, score_pairs
+from fuzzyspark.metrics.linear import LinearBound
+from fuzzyspark.metrics.overlap import bound_edits, bound_indel
 from fuzzyspark.text.strings import Texts
 
 _MOST_CELLS = 20_000
@@ -30,6 +32,11 @@ class EditMetric(Metric):
 
     def make_probes(self, left: Texts, right: Texts) -> Sequence[Probe]:
         return [CharacterProbe(self.shape, (left,), (right,))]
+
+    def make_linear_bound(self, left: Texts, right: Texts, near: float) -> LinearBound:
+        if self.shape == MEAN:
+            return bound_indel((left,), (right,), near)
+        return bound_edits(left, right, near, swaps=self.shape == SWAPS)
 
 
 class Levenshtein(EditMetric):

@@ -1,16 +1,17 @@
 """`hybrid`: tokens matched softly and weighed by rarity, blended with `tfidf`. See docs/accuracy.md."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
 from fuzzyspark.kernels.need import EPSILON
-from fuzzyspark.kernels.sparse import Vectors
 from fuzzyspark.kernels.tokens import Tokens, align, tokenize
-from fuzzyspark.metrics.base import Metric, Probe, Scores, VectorProbe
-from fuzzyspark.metrics.sets import TfIdf, multiply_vectors
+from fuzzyspark.metrics.base import Metric, Probe, Scores
+from fuzzyspark.metrics.credits import CreditBound
+from fuzzyspark.metrics.linear import LinearBound
+from fuzzyspark.metrics.sets import TfIdf, UnitVectors, bound_cosine, multiply_vectors, probe_cosine
 from fuzzyspark.text.codes import combine_codes
 from fuzzyspark.text.rarity import Rarity
 from fuzzyspark.text.strings import Texts, list_owners, make_offsets
@@ -78,7 +79,7 @@ def _weigh_tokens(tokens: Tokens, rarity: Rarity) -> np.ndarray:
 
 
 class Prepared(NamedTuple):
-    grams: Vectors
+    grams: UnitVectors
     tokens: Tokens
     weights: np.ndarray
     boosts: np.ndarray
@@ -89,7 +90,16 @@ def _align_words(left: Prepared, right: Prepared, i: np.ndarray, j: np.ndarray) 
     """For each pair: how well the words agree, the share of conflicting numbers, 1 for another order."""
     found, scratch = np.empty((4, len(i))), (np.empty(left.most_tokens), np.empty(right.most_tokens))
     align(left.tokens, left.weights, right.tokens, right.weights, i, j, *scratch, found)
-    return LEFT_SHARE * found[0] + (1 - LEFT_SHARE) * found[1], found[2], found[3]
+    return _weigh_credits(found), found[2], found[3]
+
+
+def _weigh_credits(credits: np.ndarray) -> np.ndarray:
+    return LEFT_SHARE * credits[0] + (1 - LEFT_SHARE) * credits[1]
+
+
+def _blend(words: np.ndarray, cosine: np.ndarray) -> np.ndarray:
+    """It rises with each of them, from 0 to 1."""
+    return words + (cosine - words) * (0.6 - 0.4 * words)
 
 
 class Hybrid(Metric):
@@ -97,6 +107,7 @@ class Hybrid(Metric):
 
     name: str = "hybrid"
     footprint = 3.5
+    levels = TfIdf.levels
 
     @property
     def weighed_terms(self) -> tuple[Cutter, ...]:
@@ -117,18 +128,28 @@ class Hybrid(Metric):
     def score(
         self, left: Prepared, right: Prepared, i: np.ndarray, j: np.ndarray, cutoff: np.ndarray
     ) -> Scores:
-        cosine = multiply_vectors(left.grams, right.grams, i, j)
+        cosine = multiply_vectors(left.grams.vectors, right.grams.vectors, i, j)
         similarity = (cosine * left.boosts[i]) ** CAP_POWER
         pairs = np.flatnonzero((similarity >= cutoff - EPSILON) & (similarity > 0))
         words, conflict, reordered = _align_words(left, right, i[pairs], j[pairs])
-        blend = words + (cosine[pairs] - words) * (0.6 - 0.4 * words)
         costs = (1 - NUMBER_COST * conflict) * (1 - ORDER_COST * reordered)
-        similarity[pairs] = np.minimum(similarity[pairs], blend) * costs
+        similarity[pairs] = np.minimum(similarity[pairs], _blend(words, cosine[pairs])) * costs
         return Scores(similarity)
 
     def make_probes(self, left: Prepared, right: Prepared) -> Sequence[Probe]:
         """The boosted cosine caps the score. It is scaled so that no vector is longer than 1."""
-        most = left.boosts.max(initial=1)
-        scales = np.repeat(left.boosts / most, np.diff(left.grams.offsets))
-        boosted = left.grams._replace(weights=left.grams.weights * scales)
-        return [VectorProbe(boosted, right.grams, lambda t: np.maximum(t, 0) ** (1 / CAP_POWER) / most)]
+        most, (grams, _) = left.boosts.max(initial=1), left.grams
+        boosted = grams._replace(
+            weights=grams.weights * np.repeat(left.boosts / most, np.diff(grams.offsets))
+        )
+        ours = left.grams._replace(vectors=boosted)
+        probe = probe_cosine(ours, right.grams, lambda t: np.maximum(t, 0) ** (1 / CAP_POWER) / most)
+        credits = CreditBound((left.tokens, left.weights), (right.tokens, right.weights))
+
+        def ceiling(i: np.ndarray, j: np.ndarray, products: np.ndarray) -> np.ndarray:
+            return _blend(_weigh_credits(credits(i, j)), np.minimum(products * most / left.boosts[i], 1))
+
+        return [replace(probe, ceiling=ceiling)]
+
+    def make_linear_bound(self, left: Prepared, right: Prepared, near: float) -> LinearBound:
+        return bound_cosine(left.grams.vectors, right.grams.vectors, near, left.boosts, CAP_POWER)

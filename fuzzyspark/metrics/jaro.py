@@ -1,13 +1,18 @@
 """Jaro and Jaro-Winkler, as rapidfuzz defines them."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, ClassVar
 
 import numpy as np
 from rapidfuzz import distance as rapidfuzz
 
 from fuzzyspark.kernels.need import EPSILON, HARMONIC
+from fuzzyspark.kernels.sketches import Formula
 from fuzzyspark.metrics.base import CharacterProbe, LimitMap, Metric, Probe, Scores, score_pairs
+from fuzzyspark.metrics.linear import LinearBound, add_bounds
+from fuzzyspark.metrics.overlap import share_characters, share_shortfall, sketch_characters
+from fuzzyspark.text.codes import Codes
 from fuzzyspark.text.strings import Texts
 
 
@@ -25,6 +30,27 @@ class Jaro(Metric):
             CharacterProbe(HARMONIC, (left,), (right,), _map_to_rate(longest), ordered=False, prefix=shortest)
             for shortest, longest in self.prefixes
         ]
+
+    def make_linear_bound(self, left: Texts, right: Texts, near: float) -> LinearBound:
+        """Jaro is at most (m / a + m / b + 1) / 3, and m / b at most m / a + max(a - b, 0) / a.
+
+        Winkler adds a tenth of what is lacking for each character of the prefix, but only above 0.7.
+        """
+        longest = self.prefixes[-1][1]
+        parts = [
+            share_characters(left, right).rescale(2 / 3, 1 / 3),
+            share_shortfall(left, right).rescale(1 / 3),
+        ]
+        if longest:
+            heads = (
+                Codes.union([Codes.from_texts(side, n + 1) for n in range(longest)]) for side in (left, right)
+            )
+            parts.append(
+                LinearBound.of_codes(next(heads), next(heads), len(left), len(right)).rescale(0.1 * 0.3)
+            )
+        rest = 1 - 0.1 * longest
+        formula = Formula(base=1 - rest * 2 / 3, slope=rest * 2 / 3, longer=0)
+        return replace(add_bounds(parts), sketch=sketch_characters(left, right, formula))
 
 
 class JaroWinkler(Jaro):

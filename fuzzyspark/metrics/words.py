@@ -20,6 +20,9 @@ from fuzzyspark.metrics.base import (
     keep_limit,
     score_pairs,
 )
+from fuzzyspark.metrics.linear import LinearBound, bound_highest
+from fuzzyspark.metrics.overlap import bound_indel
+from fuzzyspark.metrics.sets import share_weights
 from fuzzyspark.text.rarity import Rarity
 from fuzzyspark.text.strings import Texts, list_owners
 from fuzzyspark.text.terms import WORDS
@@ -89,6 +92,9 @@ class TokenSort(WordMetric):
     def make_probes(self, left: Wordings, right: Wordings) -> Sequence[Probe]:
         return [CharacterProbe(MEAN, (left.sorted,), (right.sorted,))]
 
+    def make_linear_bound(self, left: Wordings, right: Wordings, near: float) -> LinearBound:
+        return bound_indel((left.sorted,), (right.sorted,), near)
+
 
 def _sort_but_for_numbers(words: list[str]) -> list[str]:
     """Sort the words. The places of those with a digit are then filled in their written order."""
@@ -122,6 +128,12 @@ class AnyOrder(TokenSort):
             return [CharacterProbe(MEAN, (left.written, left.sorted), (right.written, right.sorted))]
         return [CharacterProbe(MEAN, (left.written,), (right.written,)), *super().make_probes(left, right)]
 
+    def make_linear_bound(self, left: Wordings, right: Wordings, near: float) -> LinearBound:
+        if all(side.single_spaced for side in (left, right)):
+            return bound_indel((left.written, left.sorted), (right.written, right.sorted), near)
+        as_written = bound_indel((left.written,), (right.written,), near)
+        return bound_highest([as_written, super().make_linear_bound(left, right, near)])
+
 
 class TokenSet(WordMetric):
     name: str = "token_set"
@@ -130,6 +142,11 @@ class TokenSet(WordMetric):
 
     def make_probes(self, left: Wordings, right: Wordings) -> Sequence[Probe]:
         return _probe_token_set(left, right, 1)
+
+    def make_linear_bound(self, left: Wordings, right: Wordings, near: float) -> LinearBound:
+        """Without a shared word, the score is `indel` of the distinct words."""
+        shared_words = share_weights(left.members, left.members.weights, right.members)
+        return bound_highest([bound_indel((left.distinct,), (right.distinct,), near), shared_words])
 
 
 class Partial(WordMetric):

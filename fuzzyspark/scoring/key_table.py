@@ -86,15 +86,15 @@ class KeyTable:
         return self._codes[conditions]
 
     @cached_property
-    def patterns(self) -> dict[frozenset[int], np.ndarray]:
-        """The rows that can match, grouped by the conditions for which they have a value."""
-        present = np.stack([self.prepare(n).present for n in range(len(self.plan.conditions))])
-        required = np.array([each.required for each in self.plan.conditions])
-        rows = np.flatnonzero(present[required].all(axis=0))
-        groups = [rows] if len(rows) else []
-        for has in present[~required]:
-            groups = [part for rows in groups for part in (rows[has[rows]], rows[~has[rows]]) if len(part)]
-        return {frozenset(np.flatnonzero(present[:, rows[0]]).tolist()): rows for rows in groups}
+    def present(self) -> np.ndarray:
+        """[condition, row]: whether the row has a value."""
+        return np.stack([self.prepare(n).present for n in range(len(self.plan.conditions))])
+
+    def take(self, rows: np.ndarray) -> "KeyTable":
+        cleaned = {
+            n: [Texts(each.strings[rows]) for each in self.clean(n)] for n in range(len(self.plan.conditions))
+        }
+        return self.derive(self.plan, rows, cleaned)
 
     @cached_property
     def groups(self) -> np.ndarray:

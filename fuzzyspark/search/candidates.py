@@ -12,6 +12,9 @@ from fuzzyspark.scoring.plan import Plan
 from fuzzyspark.search.blocks import Pairs, count_pairs, list_block_pairs
 from fuzzyspark.search.characters import scan_characters
 from fuzzyspark.search.drivers import Driver, Planner
+from fuzzyspark.search.methods import Chooser, ScanSettings
+from fuzzyspark.search.patterns import find_eligible_rows, split_by_pattern
+from fuzzyspark.search.records import RecordSearch
 from fuzzyspark.search.vectors import VectorSearch
 from fuzzyspark.text.codes import Codes
 
@@ -25,22 +28,31 @@ _MOST_CODES = 40
 
 
 class Part(NamedTuple):
-    """Left and right rows that have values for the same conditions, in their blocks."""
+    """Left and right rows that are searched together, in their blocks."""
 
     compared: frozenset[int]
+    """Conditions for which all these rows have values. Where probes search, no pair has any other."""
     left: Codes
     right: Codes
     pairs: int
     repeats: bool
     """Whether two rows may have several blocks in common."""
+    settings: ScanSettings | None = None
+    """How to scan whole records, if that is the search."""
+
+
+def list_blocking_gates(plan: Plan) -> list[int]:
+    """The gates that can make blocks."""
+    coded = (n for n, each in enumerate(plan.conditions) if each.fan_out is not None and not each.soft)
+    return [n for n in coded if n not in plan.graded]
 
 
 def choose_gate_blocks(plan: Plan, compared: frozenset[int]) -> tuple[int, ...]:
     """The gates whose codes make the blocks: all that have some, until a row would be in too many."""
     chosen, codes = [], 1.0
-    for n in sorted(compared - plan.graded.keys()):
+    for n in sorted(compared.intersection(list_blocking_gates(plan))):
         fan_out = plan.conditions[n].fan_out
-        if fan_out is not None and not plan.conditions[n].soft and codes * (fan_out - 1) <= _MOST_CODES:
+        if fan_out is not None and codes * (fan_out - 1) <= _MOST_CODES:
             chosen.append(n)
             codes *= fan_out - 1
     return tuple(chosen)
@@ -52,22 +64,44 @@ def choose_segments(plan: Plan, compared: frozenset[int]) -> tuple[int, float] |
     return min(options, key=lambda option: option[1], default=None)
 
 
+def _has_few_pairs(part: Part) -> bool:
+    return part.pairs <= max(FEW_PAIRS, len(part.left.rows) + len(part.right.rows) if FEW_PAIRS else 0)
+
+
 class Candidates:
     def __init__(self, left: KeyTable, right: KeyTable) -> None:
         self.left, self.right, self.plan = left, right, left.plan
         self._planner = Planner(left, right)
+        self._chooser = Chooser(self._planner)
         self._probes: dict[int, Sequence[CharacterProbe | VectorSearch]] = {}
+        self._records: dict[tuple[float, ...], RecordSearch] = {}
 
-    def parts(self, left_rows: np.ndarray, right_rows: np.ndarray) -> Iterator[Part]:
-        """Split the rows that these masks select by which values they lack."""
-        theirs = [(has, rows[right_rows[rows]]) for has, rows in self.right.patterns.items()]
-        for ours, rows in self.left.patterns.items():
-            rows = rows[left_rows[rows]]
-            for has, others in theirs:
-                if len(rows) and len(others) and ours & has:
-                    part = self._part(ours & has, rows, others)
-                    if len(part.left.rows) and len(part.right.rows):
-                        yield part
+    def parts(self, left_rows: np.ndarray, right_rows: np.ndarray, floor: np.ndarray) -> Iterator[Part]:
+        """Split the rows that these masks select, as the fastest search down to `floor` needs them."""
+        rows = np.flatnonzero(left_rows & find_eligible_rows(self.left))
+        others = np.flatnonzero(right_rows & find_eligible_rows(self.right))
+        conditions, gates = range(len(self.plan.conditions)), list_blocking_gates(self.plan)
+        scored = [n for n in conditions if n not in gates and self.plan.conditions[n].weight]
+        lone_text = len(self.plan.graded) == 1 and set(scored) <= self.plan.graded.keys()
+        if self.plan.by_distance or not scored or lone_text:
+            yield from (part for part in self._split(rows, others, conditions) if part.compared)
+            return
+        for whole in self._split(rows, others, gates):
+            few = _has_few_pairs(whole)
+            settings = None if few else self._chooser.choose(whole.left, whole.right, whole.pairs, floor)
+            if few or settings:
+                yield whole._replace(settings=settings)
+            else:
+                parts = self._split(np.unique(whole.left.rows), np.unique(whole.right.rows), conditions)
+                yield from (part for part in parts if part.compared)
+
+    def _split(self, rows: np.ndarray, others: np.ndarray, among: Sequence[int]) -> Iterator[Part]:
+        theirs = split_by_pattern(self.right, others, among)
+        for ours, left in split_by_pattern(self.left, rows, among).items():
+            for has, right in theirs.items():
+                part = self._part(ours & has, left, right)
+                if len(part.left.rows) and len(part.right.rows):
+                    yield part
 
     def _part(self, compared: frozenset[int], rows: np.ndarray, others: np.ndarray) -> Part:
         blocks = choose_gate_blocks(self.plan, compared)
@@ -90,9 +124,15 @@ class Candidates:
 
         `floor` may be raised while they are read.
         """
-        rows = len(part.left.rows) + len(part.right.rows)
-        if part.pairs <= max(FEW_PAIRS, rows if FEW_PAIRS else 0):
+        if _has_few_pairs(part):
             return [list_block_pairs(part.left, part.right)]
+        if part.settings:
+            nears, thrift = part.settings
+            if nears not in self._records:
+                self._records.clear()
+                self._records[nears] = RecordSearch(self.left, self.right, nears)
+            return [self._records[nears].pairs(part.left, part.right, floor, thrift, chunk)]
+        rows = len(part.left.rows) + len(part.right.rows)
         typical = 0 if self.plan.by_distance else float(floor[part.left.rows].mean())
         drivers = self._planner.drivers(part.compared, typical, rows / max(part.pairs, 1))
         if not drivers:
@@ -115,7 +155,9 @@ class Candidates:
             if isinstance(probe, CharacterProbe):
                 yield scan_characters(probe, left, part.right, limits, chunk, tightening=bool(self.plan.top))
             else:
-                yield probe.pairs(left, part.right, similarity[searched], chunk)
+                yield probe.pairs(
+                    left, part.right, lambda rows: limits(rows)[0], part.pairs * searched.mean(), chunk
+                )
 
     def _limits(self, driver: Driver, floor: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         text = self.plan.graded[driver.condition]

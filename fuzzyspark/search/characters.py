@@ -9,7 +9,7 @@ from fuzzyspark.kernels.need import EPSILON, HARMONIC, LONGEST, MEAN, bound_leng
 from fuzzyspark.kernels.scan import Queries, allocate_scratch, scan_strip
 from fuzzyspark.kernels.strips import SYMBOLS, Strings, gather
 from fuzzyspark.metrics.base import CharacterProbe
-from fuzzyspark.search.blocks import Pairs
+from fuzzyspark.search.blocks import Pairs, visit_strips
 from fuzzyspark.text.codes import Codes, combine_codes
 from fuzzyspark.text.strings import Texts, make_offsets
 
@@ -35,31 +35,16 @@ def scan_characters(
     low = np.searchsorted(right_keys, left_keys & ~LONGEST | band[0], "left")
     high = np.searchsorted(right_keys, left_keys & ~LONGEST | band[1], "right")
 
-    strips = np.arange(0, len(right_keys), WIDTH)
-    firsts = np.searchsorted(np.maximum.accumulate(high), strips, "right")
-    lasts = np.searchsorted(np.minimum.accumulate(low[::-1])[::-1], strips + WIDTH, "left")
     ours, theirs = _gather_strings(probe.left, left.rows), _gather_strings(probe.right, right.rows)
     work = allocate_scratch(
         len(probe.left), int(max((left_keys & LONGEST).max(), (right_keys & LONGEST).max()))
     )
     out, found = np.empty((2, chunk + WIDTH), np.int64), 0
-    # In a mixed order of lengths, a row meets a good match early and tightens its limit.
-    for strip in np.random.default_rng(0).permutation(len(strips)).tolist():
-        first, last = int(firsts[strip]), int(lasts[strip])
+    for strip, first, last in visit_strips(low, high, len(right_keys)):
         while first < last:
             queries = Queries(rate, slack, low, high)
             first, found = scan_strip(
-                ours,
-                theirs,
-                queries,
-                probe.shape,
-                probe.ordered,
-                strip * WIDTH,
-                first,
-                last,
-                work,
-                out,
-                found,
+                ours, theirs, queries, probe.shape, probe.ordered, strip, first, last, work, out, found
             )
             if first < last:
                 yield left.rows[out[0, :found]], right.rows[out[1, :found]]

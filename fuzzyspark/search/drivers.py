@@ -12,8 +12,8 @@ from fuzzyspark.scoring.key_table import KeyTable
 from fuzzyspark.scoring.scorer import invert_mean
 
 _SAMPLE = 20_000
-_SCAN_COST = 2e-4
-"""Passing over a pair in a search, relative to scoring it."""
+_SCAN_COST = 1e-4
+"""Passing over a pair at a limit of 0.8, relative to scoring it. Each `_LOOSENESS` lower doubles it."""
 _ROW_COST = 2
 """Getting a row ready for a search, relative to scoring a pair."""
 _LOOSENESS = 0.05
@@ -45,14 +45,22 @@ class Planner:
             choices.sort(key=lambda drivers: sum(self._cost(each, floor, rows_per_pair) for each in drivers))
         return choices[0] if choices else []
 
+    def estimate(self, compared: frozenset[int], floor: float, rows_per_pair: float) -> float:
+        """What `drivers`' search costs for each pair, relative to scoring it."""
+        drivers = self.drivers(compared, floor, rows_per_pair)
+        return sum(self._cost(each, floor, rows_per_pair) for each in drivers) if drivers else 1
+
     def _cover(self, compared: frozenset[int], chosen: list[int]) -> list[Driver]:
         return [Driver(n, *invert_mean(self.plan, compared, chosen)) for n in chosen]
 
     def _cost(self, driver: Driver, floor: float, rows_per_pair: float) -> float:
         limit = driver.slope * floor + driver.intercept
-        return (
-            0 if limit > 1 else self._share(driver.condition, limit) + _SCAN_COST + _ROW_COST * rows_per_pair
-        )
+        if limit > 1:
+            return 0
+        text = self.plan.graded[driver.condition]
+        slack = 0 if np.isfinite(text.most_edits) else max(0.8 - max(limit, text.lowest_similarity), 0)
+        scan = _SCAN_COST * 2 ** min(slack / _LOOSENESS, 8)
+        return self._share(driver.condition, limit) + scan + _ROW_COST * rows_per_pair
 
     def _share(self, n: int, limit: float) -> float:
         """About what share of all pairs a condition's search proposes."""

@@ -23,7 +23,6 @@ Judge = Callable[[Pairs, np.ndarray], Iterator[Matches]]
 """The matches among some pairs, given each left row's floor."""
 
 ABOVE_ZERO = 1e-12
-_SIMILARITIES = (0.75, 0.6, 0.45, 0.3, ABOVE_ZERO)
 _EDITS = (1, 2, 4, 8, 16, 32, 64, 128, 256)
 _FEW_GROUPS = 32
 """Up to this many values of `keep_per` are each searched with limits of their own."""
@@ -85,7 +84,7 @@ class TopSearch:
         for level in self._list_levels() if tighten else [self.plan.lowest_merit]:
             limit = np.maximum(leaders.floor, level)
             chunk = min(CHUNK, int(unsettled.sum()) // 2 + 1024)
-            parts: Iterable[Any] = self.candidates.parts(unsettled, right_rows)
+            parts: Iterable[Any] = self.candidates.parts(unsettled, right_rows, limit)
             for part in parts:
                 if level == 0 and tighten and self._do_zeros_tie():
                     first = self.top.places + count_most_decided(self.plan.overrides)
@@ -110,7 +109,8 @@ class TopSearch:
             return [*(-float(edits) for edits in _EDITS if 2 * edits < most), -np.inf]
         own = min((text.lowest_similarity for text in plan.graded.values()), default=1)
         lowest = max(plan.threshold, own)
-        return [*(level for level in _SIMILARITIES if level > 1.2 * lowest), plan.lowest_merit]
+        levels = max((each.search_levels for each in plan.nodes), key=len)
+        return [*(level for level in (*levels, ABOVE_ZERO) if level > 1.2 * lowest), plan.lowest_merit]
 
     def _do_zeros_tie(self) -> bool:
         """Whether all pairs of a block that score 0 match and tie, so that its first rows win.

@@ -9,9 +9,11 @@ import pytest
 from fuzzyspark.conditions.base import BETWEEN_ELEMENTS
 from fuzzyspark.options.join import JoinOptions
 from fuzzyspark.scoring.plan import Plan
-from fuzzyspark.search import candidates
+from fuzzyspark.search import candidates, cosines, trials, weighted
 from fuzzyspark.search import matcher as tile
 from fuzzyspark.search.matcher import Matcher
+from fuzzyspark.search.methods import Chooser
+from fuzzyspark.search.vectors import VectorSearch
 from tests.oracle.pairs import matching_pairs
 
 
@@ -26,14 +28,26 @@ def written(value):
 
 
 @contextmanager
-def searching(*, segments=False, held=None):
-    """Makes even a handful of rows go through the searches that large tables get."""
+def searching(*, segments=False, held=None, scan=None):
+    """Makes even a handful of rows go through the searches that large tables get.
+
+    `scan` is the `ScanSettings` with which the weighted scan runs wherever it can, "never", or "tried" for
+    the choice that trials make.
+    """
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(candidates, "FEW_PAIRS", 0)
         if segments:
             patch.setattr(candidates, "ENTRY_NS", 0)
         if held:
             patch.setattr(tile, "MOST_HELD", held)
+        if scan == "tried":
+            patch.setattr(trials, "TRIAL_NS", -1e30)
+        elif scan:
+            tuning = None if scan == "never" else scan
+            patch.setattr(Chooser, "choose", lambda *_: tuning)
+            patch.setattr(VectorSearch, "choose_thrift", lambda *_: tuning and tuning.thrift)
+            patch.setattr(cosines, "OWN_SCAN", 3)
+            patch.setattr(weighted, "BATCH_FEATURES", 500)
         yield
 
 

@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 
 from fuzzyspark.conditions.text import Text
 from fuzzyspark.metrics.hybrid import Hybrid
+from fuzzyspark.metrics.sets import multiply_vectors
 from fuzzyspark.scoring.plan import Plan, Top
 from fuzzyspark.search.matcher import Matcher
 from fuzzyspark.text.rarity import Rarity
@@ -100,6 +101,17 @@ def test_the_best_match_is_found_without_a_threshold(left, right):
     for i, j in searched(left, right, 0, Top(1)):
         best[i] = max(best[i], expected[i, j])
     assert best == pytest.approx(expected.max(axis=1), abs=1e-9)
+
+
+@settings(max_examples=100)
+@given(SIDES, SIDES)
+@example(["abba", "a b c", "12 1"], ["ab ba baa a", "abc", "1 2"])
+@example(["a b c ab ba 1 2 12 abc abca cab"], ["bac 12 2 1 a c ba b ab bb aca cba"])  # over eight tokens
+def test_the_probes_ceiling_bounds_every_score(left, right):
+    sides = prepared(left, right)
+    (probe,), (i, j) = HYBRID.make_probes(*sides), np.indices((len(left), len(right))).reshape(2, -1)
+    ceilings = probe.ceiling(i, j, multiply_vectors(probe.left, probe.right, i, j))
+    assert (ceilings >= twin_scores(left, right).ravel() - 1e-10).all()
 
 
 def test_missing_values_do_not_disturb_the_others():

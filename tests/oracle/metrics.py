@@ -5,6 +5,8 @@ from collections import Counter
 
 from rapidfuzz import distance, fuzz
 
+from tests.oracle.hybrid import HybridTwin
+
 EDITS = {
     "levenshtein": distance.Levenshtein,
     "needleman_wunsch": distance.Levenshtein,
@@ -64,6 +66,8 @@ def scorer(metric, reference):
         return lambda a, b: RATIOS[name](a, b) / 100
     if name in ("jaro", "jaro_winkler"):
         return (distance.Jaro if name == "jaro" else distance.JaroWinkler).similarity
+    if name == "hybrid":
+        return HybridTwin(reference)
     counts = Counter(term for text in reference for term in set(terms(metric, text)))
 
     def weighed(bag):
