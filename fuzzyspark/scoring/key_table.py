@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 import pyarrow as pa
 
-from fuzzyspark.conditions.base import Side, Values
+from fuzzyspark.conditions.base import ColumnPair, Side, Values
 from fuzzyspark.scoring.keys import decode_strings, split_fields
 from fuzzyspark.scoring.plan import PER, Plan
 from fuzzyspark.text.codes import Codes, RowCodes
@@ -26,6 +26,8 @@ class KeyTable:
         self._cleaned: dict[int, list[Texts]] = {}
         self._values: dict[int, Values] = {}
         self._codes: dict[tuple[int, ...], RowCodes] = {}
+        self._repeats: dict[ColumnPair | str, tuple[Texts, np.ndarray]] = {}
+        """For a field, its distinct values and each row's place among them."""
         self.keys: Any = None
         """The binary keys without any stored values, if the table was made of such."""
         names = plan.name_fields(side)
@@ -33,8 +35,19 @@ class KeyTable:
             stored = plan.stored if side == "right" else ()
             *texts, self.keys = split_fields(keys.cast(pa.large_binary()), len(stored) + 1)
             self._cleaned = {n: [Texts(decode_strings(each))] for n, each in zip(stored, texts, strict=True)}
-            keys = list(map(decode_strings, split_fields(self.keys, len(names))))
+            keys = list(map(self._decode, names, split_fields(self.keys, len(names))))
         self.fields = dict(zip(names, map(Texts, keys), strict=True))
+
+    def _decode(self, name: ColumnPair | str, field: pa.Array) -> np.ndarray:
+        """Keys are distinct, but each of several fields may repeat, and is then decoded and cleaned once."""
+        if len(self.plan.inputs) == 1:
+            return decode_strings(field)
+        coded = field.dictionary_encode()
+        distinct, places = self._repeats[name] = (
+            Texts(decode_strings(coded.dictionary)),
+            coded.indices.to_numpy(),
+        )
+        return distinct.strings[places]
 
     def __len__(self) -> int:
         return len(self.fields[self.plan.inputs[0]])
@@ -58,7 +71,11 @@ class KeyTable:
     def clean(self, n: int) -> list[Texts]:
         if n not in self._cleaned:
             condition = self.plan.nodes[n]
-            self._cleaned[n] = [condition.clean(self.fields[each]) for each in condition.inputs]
+            repeats = (self._repeats.get(each, (self.fields[each], None)) for each in condition.inputs)
+            self._cleaned[n] = [
+                condition.clean(values) if places is None else condition.clean(values).take(places)
+                for values, places in repeats
+            ]
         return self._cleaned[n]
 
     def prepare(self, n: int) -> Values:
@@ -91,9 +108,7 @@ class KeyTable:
         return np.stack([self.prepare(n).present for n in range(len(self.plan.conditions))])
 
     def take(self, rows: np.ndarray) -> "KeyTable":
-        cleaned = {
-            n: [Texts(each.strings[rows]) for each in self.clean(n)] for n in range(len(self.plan.conditions))
-        }
+        cleaned = {n: [each.take(rows) for each in self.clean(n)] for n in range(len(self.plan.conditions))}
         return self.derive(self.plan, rows, cleaned)
 
     @cached_property

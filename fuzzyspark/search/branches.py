@@ -129,7 +129,7 @@ def _derive(table: KeyTable, plan: Plan, choices: Sequence[_Choice]) -> tuple[Ke
     def pick(n: int, node: int | None) -> list[Texts]:
         if node is None or n in elements:
             return [Texts(elements.get(n, np.full(len(rows), "", object)))]
-        return [Texts(each.strings[rows]) for each in table.clean(node)]
+        return [each.take(rows) for each in table.clean(node)]
 
     derived = table.derive(plan, rows, {n: pick(n, each.node) for n, each in enumerate(choices)})
     for n, each in enumerate(choices):

@@ -17,7 +17,7 @@ from fuzzyspark.conditions.base import Side
 from fuzzyspark.scoring.key_table import KeyTable
 from fuzzyspark.scoring.plan import Plan
 from fuzzyspark.search.candidates import choose_gate_blocks, choose_segments
-from fuzzyspark.spark.frames import KeyedFrame
+from fuzzyspark.spark.frames import KeyedFrame, union_all
 from fuzzyspark.spark.layout import Layout, label_tiles, lay_out
 from fuzzyspark.spark.survey import BUCKETS, Survey, list_exact_fields, read_sizes, sum_buckets
 
@@ -51,7 +51,7 @@ def plan_tiles(plan: Plan, sources: Sequence[KeyedFrame], found: Survey) -> Tili
         sample = source.frame.select(source.tile_key.alias("key"))
         sample = sample.where(F.pmod(F.xxhash64("key"), F.lit(steps[source.side])) == 0).distinct()
         samples.append(_code_keys(sample, plan, source.side, coded).withColumn("side", F.lit(source.side)))
-    totals = sum_buckets(samples[0].union(samples[1]))
+    totals = sum_buckets(union_all(samples).withColumn("size", F.length("key") * float(plan.footprint)))
     left, right = (read_sizes(plan, totals, side, BUCKETS, step) for side, step in steps.items())
     layout = lay_out(left, right, found.cores, top=bool(plan.top))
     return Tiling(layout, coded) if is_worth_coding(layout.shuffled, plain.layout) else plain

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from functools import reduce
+from functools import cached_property, reduce
 
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
@@ -72,7 +72,7 @@ class KeyedFrame:
     def key_name(self) -> str:
         return f"{self.side}_key"
 
-    @property
+    @cached_property
     def key(self) -> Column:
         return pack_key(list(self.fields.values()))
 

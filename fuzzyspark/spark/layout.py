@@ -8,7 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 TILE_LOAD = 16_000_000
-"""The most that one side of a tile may hold, in characters of a plain edit metric."""
+"""What one side of a tile may hold, in characters of a plain edit metric."""
+_LENT = 0.25
+"""The right side may hold this share more, if the left side holds as much less."""
 SMALLEST_WORK = 3e6
 """Less work than this, in nanoseconds, is not worth another task."""
 _KEY_NS = 1500
@@ -64,7 +66,7 @@ def lay_out(left: Sizes, right: Sizes, cores: int, *, top: bool = False) -> Layo
 
 def _choose_grid(left: Sizes, right: Sizes, cores: int, top: bool) -> tuple[int, int]:
     """The rows and columns that finish one bucket soonest on its share of the cores."""
-    fewest_rows, fewest_columns = (max(1, ceil(side.load / TILE_LOAD)) for side in (left, right))
+    fewest_columns = max(1, ceil(right.load / TILE_LOAD / (1 + _LENT)))
 
     def estimate_time(grid: tuple[int, int]) -> float:
         a, b = left.keys / grid[0], right.keys / grid[1]
@@ -72,7 +74,8 @@ def _choose_grid(left: Sizes, right: Sizes, cores: int, top: bool) -> tuple[int,
         return float(ceil(grid[0] * grid[1] / cores) * ((a + b) * _KEY_NS + a * b * pair))
 
     grids = []
-    for columns in range(fewest_columns, max(fewest_columns + 1, cores) + 1):
+    for columns in range(fewest_columns, max(ceil(fewest_columns * (1 + _LENT)), cores) + 1):
+        fewest_rows = max(1, ceil(left.load / min(TILE_LOAD, 2 * TILE_LOAD - right.load / columns)))
         waves = ceil(fewest_rows * columns / cores)
         grids.append((waves * cores // columns, columns))
     return min(grids, key=estimate_time)

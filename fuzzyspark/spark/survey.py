@@ -19,8 +19,8 @@ from fuzzyspark.spark.layout import Sizes
 
 BUCKETS = 1024
 """Blocks are hashed into this many buckets, which bounds what the driver has to know of them."""
-_BYTES_PER_FIELD = 16
-"""A value's fixed cost in a tile, as that of so many more characters."""
+_KEY_LOAD, _FIELD_LOAD = 14, 2
+"""The fixed cost in a tile of a key and of each of its fields, as that of so many more characters."""
 
 
 @dataclass(frozen=True)
@@ -46,14 +46,15 @@ def run_survey(plan: Plan, sources: Sequence[KeyedFrame]) -> Survey:
         source.frame.select(
             F.lit(source.side).alias("side"),
             hash_exact_fields(plan, source).alias("bucket"),
-            source.key.alias("key"),
+            F.xxhash64(*source.fields.values()).alias("key"),
+            _weigh_fields(plan, source).alias("size"),
             _find_broken(limits, source).alias("flag"),
         )
         for source in sources
     ]
     # A range is cut into as many slices as the cluster has cores.
     cores = sources[0].frame.sparkSession.range(1 << 14)
-    parts.append(cores.selectExpr("'cores'", "0", "X''", "spark_partition_id() + 1"))
+    parts.append(cores.selectExpr("'cores'", "0", "0L", "0D", "spark_partition_id() + 1"))
     found = sum_buckets(union_all(parts), F.max("flag").alias("flag"))
     for row in found:
         if row.side != "cores" and row.flag is not None:
@@ -67,13 +68,22 @@ def run_survey(plan: Plan, sources: Sequence[KeyedFrame]) -> Survey:
     )
 
 
+def _weigh_fields(plan: Plan, source: KeyedFrame) -> Column:
+    """The memory that a row's values take in a tile, in characters of a plain edit metric."""
+    sizes = [
+        F.length(field) * (sum(text.footprint for text in plan.texts.values() if name in text.inputs) or 0.5)
+        for name, field in source.fields.items()
+    ]
+    return sum(sizes, F.lit(0.0))
+
+
 def sum_buckets(keys: DataFrame, *extra: Column) -> list:
-    """For each (side, bucket) of a frame with a `key`, what `sizes_of` needs."""
+    """For each (side, bucket) of a frame with a `key` and its `size`, what `read_sizes` needs."""
     totals = [
         "count(*) AS rows",
         "approx_count_distinct(key, 0.1) AS keys",
-        "sum(length(key)) AS bytes",
-        "sum(double(length(key)) * length(key)) AS squares",
+        "sum(size) AS size",
+        "sum(size * size) AS squares",
     ]
     return keys.groupBy("side", "bucket").agg(*map(F.expr, totals), *extra).collect()
 
@@ -85,9 +95,9 @@ def read_sizes(plan: Plan, totals: list, side: Side, buckets: int, scale: float 
             # The estimate is rough, so a count near the number of rows is taken to be that number.
             distinct = row.rows if row.keys > 0.75 * row.rows else max(row.keys, 1)
             # Weighted by length, the mean is not pulled down by many copies of a short or missing value.
-            size = min(row.bytes, distinct * row.squares / max(row.bytes, 1))
+            size = min(row.size, distinct * row.squares / max(row.size, 1))
             keys[row.bucket] = distinct
-            load[row.bucket] = size * plan.footprint + distinct * _BYTES_PER_FIELD * len(plan.inputs)
+            load[row.bucket] = size + distinct * (_KEY_LOAD + _FIELD_LOAD * len(plan.inputs))
     return Sizes(keys * scale, load * scale)
 
 

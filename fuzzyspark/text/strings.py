@@ -15,6 +15,12 @@ class Texts:
     def __len__(self) -> int:
         return len(self.strings)
 
+    def take(self, rows: np.ndarray) -> "Texts":
+        taken = Texts(self.strings[rows])
+        if len(rows) >= len(self):
+            taken.lengths = self.lengths[rows]
+        return taken
+
     @cached_property
     def lengths(self) -> np.ndarray:
         return np.fromiter(map(len, self.strings.tolist()), np.int64, len(self))

@@ -34,7 +34,10 @@ def per_tile(layout, left, right):
 )
 def test_every_tile_fits_and_every_core_has_one(left, right, cores, top):
     layout = lay_out(left, right, cores, top=top)
-    assert per_tile(layout, left, right)[:2].max() <= 1.15 * TILE_LOAD
+    ours, theirs, _ = per_tile(layout, left, right)
+    assert ours.max() <= 1.15 * TILE_LOAD
+    assert theirs.max() <= 1.25 * TILE_LOAD
+    assert (ours + theirs).max() <= 2.2 * TILE_LOAD
     assert layout.tiles >= 0.9 * cores
 
 
