@@ -25,6 +25,7 @@ lint: .venv/installed-dev
 
 test-slow: .venv/installed-dev .venv-floor/installed java postgresql
 	$(BIN)/pytest -m slow
+	NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR=.venv/checked-kernels $(BIN)/pytest tests/search tests/metrics
 	FUZZYSPARK_TEST_CONNECT=1 $(BIN)/pytest $(LIBRARY_TESTS)
 	FUZZYSPARK_TEST_ANSI=false $(BIN)/pytest $(LIBRARY_TESTS)
 	.venv-floor/bin/pytest

@@ -52,3 +52,8 @@ def classic(spark):
     if CONNECT:
         pytest.skip("needs a classic session")
     return spark
+
+
+@pytest.fixture
+def table(spark):
+    return lambda values, name="name": spark.createDataFrame([(each,) for each in values], f"{name} string")

@@ -54,12 +54,12 @@ class Branches:
         branches = (self._build(each) for each in choices if any(choice.node is not None for choice in each))
         self._branches = [each for each in branches if len(each.left_rows) and len(each.right_rows)]
 
-    def parts(
+    def list_parts(
         self, left_rows: np.ndarray, right_rows: np.ndarray, floor: np.ndarray
     ) -> Iterator[tuple[Branch, Part]]:
         for each in self._branches:
             masks = left_rows[each.left_rows], right_rows[each.right_rows]
-            for part in each.candidates.parts(*masks, floor[each.left_rows]):
+            for part in each.candidates.list_parts(*masks, floor[each.left_rows]):
                 yield each, part
 
     def make_searches(

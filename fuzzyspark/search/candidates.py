@@ -76,7 +76,7 @@ class Candidates:
         self._probes: dict[int, Sequence[CharacterProbe | VectorSearch]] = {}
         self._records: dict[tuple[float, ...], RecordSearch] = {}
 
-    def parts(self, left_rows: np.ndarray, right_rows: np.ndarray, floor: np.ndarray) -> Iterator[Part]:
+    def list_parts(self, left_rows: np.ndarray, right_rows: np.ndarray, floor: np.ndarray) -> Iterator[Part]:
         """Split the rows that these masks select, as the fastest search down to `floor` needs them."""
         rows = np.flatnonzero(left_rows & find_eligible_rows(self.left))
         others = np.flatnonzero(right_rows & find_eligible_rows(self.right))
@@ -99,11 +99,11 @@ class Candidates:
         theirs = split_by_pattern(self.right, others, among)
         for ours, left in split_by_pattern(self.left, rows, among).items():
             for has, right in theirs.items():
-                part = self._part(ours & has, left, right)
+                part = self._make_part(ours & has, left, right)
                 if len(part.left.rows) and len(part.right.rows):
                     yield part
 
-    def _part(self, compared: frozenset[int], rows: np.ndarray, others: np.ndarray) -> Part:
+    def _make_part(self, compared: frozenset[int], rows: np.ndarray, others: np.ndarray) -> Part:
         blocks = choose_gate_blocks(self.plan, compared)
         left, right = self.left.make_codes(blocks).of(rows), self.right.make_codes(blocks).of(others)
         pairs = count_pairs(left, right) if blocks or self.plan.block else len(rows) * len(others)
@@ -131,10 +131,10 @@ class Candidates:
             if nears not in self._records:
                 self._records.clear()
                 self._records[nears] = RecordSearch(self.left, self.right, nears)
-            return [self._records[nears].pairs(part.left, part.right, floor, thrift, chunk)]
+            return [self._records[nears].find_pairs(part.left, part.right, floor, thrift, chunk)]
         rows = len(part.left.rows) + len(part.right.rows)
         typical = 0 if self.plan.by_distance else float(floor[part.left.rows].mean())
-        drivers = self._planner.drivers(part.compared, typical, rows / max(part.pairs, 1))
+        drivers = self._planner.choose_drivers(part.compared, typical, rows / max(part.pairs, 1))
         if not drivers:
             return [list_block_pairs(part.left, part.right)]
         return [search for driver in drivers for search in self._make_searches(driver, part, floor, chunk)]
@@ -142,7 +142,7 @@ class Candidates:
     def _make_searches(
         self, driver: Driver, part: Part, floor: np.ndarray, chunk: int
     ) -> Iterator[Iterator[Pairs]]:
-        limits = partial(self._limits, driver, floor)
+        limits = partial(self._compute_limits, driver, floor)
         similarity, edits = limits(part.left.rows)
         unlimited = (similarity <= 0) & np.isinf(edits)
         if unlimited.any():
@@ -155,11 +155,13 @@ class Candidates:
             if isinstance(probe, CharacterProbe):
                 yield scan_characters(probe, left, part.right, limits, chunk, tightening=bool(self.plan.top))
             else:
-                yield probe.pairs(
+                yield probe.find_pairs(
                     left, part.right, lambda rows: limits(rows)[0], part.pairs * searched.mean(), chunk
                 )
 
-    def _limits(self, driver: Driver, floor: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def _compute_limits(
+        self, driver: Driver, floor: np.ndarray, rows: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
         text = self.plan.graded[driver.condition]
         if self.plan.by_distance:
             return np.full(len(rows), float(text.lowest_similarity)), np.minimum(

@@ -30,7 +30,7 @@ class CosineSearch:
         scales = np.divide(1, right_norms, out=np.zeros(len(right_norms)), where=right_norms > 0)
         self.scan = WeightedScan(2 * np.diff(left.offsets), features, scales)
 
-    def pairs(
+    def find_pairs(
         self, left: Codes, right: Codes, limits: Limits, recheck: Recheck | None, thrift: float, chunk: int
     ) -> Iterator[Pairs]:
         """The pairs whose dot product may reach its left row's limit, which is above 0 and may rise."""
@@ -44,7 +44,7 @@ class CosineSearch:
         for rungs in range(1, RUNGS + 1):
             reached = self.rungs[right.rows] <= rungs
             if len(reached) and (reached.all() or np.count_nonzero(reached) >= OWN_SCAN):
-                yield from self.scan.pairs(partial(ask, rungs), left, right.take(reached), thrift, chunk)
+                yield from self.scan.find_pairs(partial(ask, rungs), left, right.take(reached), thrift, chunk)
                 right = right.take(~reached)
 
     def _climb(

@@ -33,36 +33,38 @@ class Planner:
         self.left, self.right, self.plan = left, right, left.plan
         self._samples: dict[int, np.ndarray] = {}
 
-    def drivers(self, compared: frozenset[int], floor: float, rows_per_pair: float) -> list[Driver]:
+    def choose_drivers(self, compared: frozenset[int], floor: float, rows_per_pair: float) -> list[Driver]:
         """The cheapest complete search among rows that have these conditions' values. Empty for all pairs."""
         texts = [n for n in self.plan.graded if n in compared]
         choices = [self._cover(compared, [n]) for n in texts]
         if len(texts) > 1:
             ranked = sorted(
-                (n for n in texts if self.plan.graded[n].weight), key=lambda n: self._share(n, floor)
+                (n for n in texts if self.plan.graded[n].weight), key=lambda n: self._estimate_share(n, floor)
             )
             choices += [self._cover(compared, ranked[:size]) for size in range(2, len(ranked) + 1)]
-            choices.sort(key=lambda drivers: sum(self._cost(each, floor, rows_per_pair) for each in drivers))
+            choices.sort(
+                key=lambda drivers: sum(self._estimate_cost(each, floor, rows_per_pair) for each in drivers)
+            )
         return choices[0] if choices else []
 
     def estimate(self, compared: frozenset[int], floor: float, rows_per_pair: float) -> float:
         """What `drivers`' search costs for each pair, relative to scoring it."""
-        drivers = self.drivers(compared, floor, rows_per_pair)
-        return sum(self._cost(each, floor, rows_per_pair) for each in drivers) if drivers else 1
+        drivers = self.choose_drivers(compared, floor, rows_per_pair)
+        return sum(self._estimate_cost(each, floor, rows_per_pair) for each in drivers) if drivers else 1
 
     def _cover(self, compared: frozenset[int], chosen: list[int]) -> list[Driver]:
         return [Driver(n, *invert_mean(self.plan, compared, chosen)) for n in chosen]
 
-    def _cost(self, driver: Driver, floor: float, rows_per_pair: float) -> float:
+    def _estimate_cost(self, driver: Driver, floor: float, rows_per_pair: float) -> float:
         limit = driver.slope * floor + driver.intercept
         if limit > 1:
             return 0
         text = self.plan.graded[driver.condition]
         slack = 0 if np.isfinite(text.most_edits) else max(0.8 - max(limit, text.lowest_similarity), 0)
         scan = _SCAN_COST * 2 ** min(slack / _LOOSENESS, 8)
-        return self._share(driver.condition, limit) + scan + _ROW_COST * rows_per_pair
+        return self._estimate_share(driver.condition, limit) + scan + _ROW_COST * rows_per_pair
 
-    def _share(self, n: int, limit: float) -> float:
+    def _estimate_share(self, n: int, limit: float) -> float:
         """About what share of all pairs a condition's search proposes."""
         if n not in self._samples:
             ours, theirs = self.left.prepare(n), self.right.prepare(n)

@@ -60,7 +60,7 @@ class Matcher:
         score = partial(self.score, admit=admit)
         if plan.top:
             search = TopSearch(candidates, score, MOST_HELD // (6 + 2 * len(plan.conditions)))
-            yield from chain.from_iterable(_run_in_batches(np.arange(len(left)), search.best))
+            yield from chain.from_iterable(_run_in_batches(np.arange(len(left)), search.find_best))
         else:
             pairs = (
                 _merge_branches(candidates)
@@ -92,7 +92,7 @@ class Matcher:
 def _propose_pairs(candidates: Candidates) -> Iterator[Pairs]:
     left, right = len(candidates.left), len(candidates.right)
     floor = np.full(left, candidates.plan.lowest_merit)
-    for part in candidates.parts(np.ones(left, bool), np.ones(right, bool), floor):
+    for part in candidates.list_parts(np.ones(left, bool), np.ones(right, bool), floor):
         searches = candidates.make_searches(part, floor, CHUNK)
         if len(searches) == 1 and not part.repeats:
             yield from searches[0]
@@ -112,7 +112,7 @@ def _merge_branches(branches: Branches) -> Iterator[Pairs]:
     floor = np.full(len(left), branches.plan.lowest_merit)
 
     def attempt(rows: np.ndarray) -> Pairs | None:
-        parts = branches.parts((rows[0] <= left) & (left <= rows[-1]), right, floor)
+        parts = branches.list_parts((rows[0] <= left) & (left <= rows[-1]), right, floor)
         found = (
             pairs for part in parts for each in branches.make_searches(part, floor, CHUNK) for pairs in each
         )

@@ -47,7 +47,7 @@ class RecordSearch:
         sizes = np.sum([np.diff(each.left.offsets) for each in self.parts], axis=0)
         self.scan = WeightedScan(sizes, gather_right(self.parts))
 
-    def pairs(
+    def find_pairs(
         self, left: Codes, right: Codes, floor: np.ndarray, thrift: float, chunk: int
     ) -> Iterator[Pairs]:
         """The pairs whose mean may reach their left row's `floor`, which may rise meanwhile."""
@@ -56,7 +56,7 @@ class RecordSearch:
 
     def propose(self, left: Codes, right: Codes, floor: np.ndarray, thrift: float) -> Iterator[Pairs]:
         """As `pairs`, but before the check by ceilings."""
-        return self.scan.pairs(partial(self._ask, floor), left, right, thrift, _SCREENED)
+        return self.scan.find_pairs(partial(self._ask, floor), left, right, thrift, _SCREENED)
 
     def _flag_gaps(self, n: int) -> LinearBound:
         """The feature "has no value" of the right rows. `_ask` fills in its weights."""

@@ -55,7 +55,7 @@ class TopSearch:
         assert self.plan.top is not None
         self.top = self.plan.top
 
-    def best(self, rows: np.ndarray) -> list[Matches] | None:
+    def find_best(self, rows: np.ndarray) -> list[Matches] | None:
         """The leading matches of these left rows, or None if they would need too much memory at once."""
         groups = int(self.right.groups.max()) + 1
         if len(rows) > 1 and len(rows) * min(self.top.places, len(self.right)) > self.most:
@@ -84,7 +84,7 @@ class TopSearch:
         for level in self._list_levels() if tighten else [self.plan.lowest_merit]:
             limit = np.maximum(leaders.floor, level)
             chunk = min(CHUNK, int(unsettled.sum()) // 2 + 1024)
-            parts: Iterable[Any] = self.candidates.parts(unsettled, right_rows, limit)
+            parts: Iterable[Any] = self.candidates.list_parts(unsettled, right_rows, limit)
             for part in parts:
                 if level == 0 and tighten and self._do_zeros_tie():
                     first = self.top.places + count_most_decided(self.plan.overrides)

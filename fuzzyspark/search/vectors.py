@@ -59,7 +59,7 @@ class VectorSearch:
         assert self.probe.right_norms is not None
         return CosineSearch(left, right, self.probe.right_norms, terms)
 
-    def pairs(
+    def find_pairs(
         self, left: Codes, right: Codes, similarity: Limits, pairs: float, chunk: int
     ) -> Iterator[Pairs]:
         """Of the blocks' `pairs`, those that may reach their left row's similarity, in chunks."""
@@ -85,7 +85,9 @@ class VectorSearch:
         if thrift is None:
             yield from self._look_up(left, right, first[reachable], chunk)
         else:
-            yield from self.cosines.pairs(left, right, limits, recheck if ceiling else None, thrift, chunk)
+            yield from self.cosines.find_pairs(
+                left, right, limits, recheck if ceiling else None, thrift, chunk
+            )
 
     def choose_thrift(
         self, left: Codes, right: Codes, norms: np.ndarray, limits: Limits, size: trials.Size
@@ -106,7 +108,7 @@ class VectorSearch:
         indexing += proposed * _PROPOSAL_NS * size.pairs / (len(rows) * len(others))
         scanning = trials.try_scan(
             trial.cosines.scan,
-            lambda thrift: trial.cosines.pairs(*blocks, lowest.take, None, thrift, CHUNK),
+            lambda thrift: trial.cosines.find_pairs(*blocks, lowest.take, None, thrift, CHUNK),
             size,
             _PROPOSAL_NS,
         )

@@ -70,7 +70,7 @@ class WeightedScan:
         self.frequencies = np.minimum(np.bincount(counted, minlength=MOST_SLOTS) * per_row, 1)
         self.work = Work()
 
-    def pairs(self, ask: Ask, left: Codes, right: Codes, thrift: float, chunk: int) -> Iterator[Pairs]:
+    def find_pairs(self, ask: Ask, left: Codes, right: Codes, thrift: float, chunk: int) -> Iterator[Pairs]:
         """The pairs in a common block that may reach their goals, about `chunk` at a time."""
         left = left.take(np.argsort(left.values, kind="stable"))
         # Rows with many features pass most often, and pairs that pass cost less when they come together.

@@ -22,6 +22,10 @@ class FileLayout(Model):
     sheet: str | None = None
     doubtful_rows: Literal["keep", "drop"] | None = None
 
+    def is_filtered(self, label: str) -> bool:
+        """Whether the caller has a filter of its own for the rows with this label."""
+        return False
+
     @field_validator("encoding")
     @classmethod
     def _check_encoding(cls, name: str) -> str:

@@ -147,7 +147,9 @@ class TextTable:
                 yield from self._settle((line, cells), "the header again") if repeated else [(line, cells)]
 
     def _settle(self, row: Row, kind: str) -> list[Row]:
-        if (choice := self.file.layout.doubtful_rows) is None or (choice == "drop" and self.unfinished):
+        layout, label = self.file.layout, next(cell for cell in row[1] if cell.strip())
+        choice = layout.doubtful_rows or ("keep" if layout.is_filtered(label) else None)
+        if choice is None or (choice == "drop" and self.unfinished):
             setting = 'doubtful_rows = "drop" if it is, or "keep" if it is a record'
             raise self.file.refuse(row[0], f"this may be {kind}. Remove it", setting)
         return [row] if choice == "keep" else []

@@ -7,7 +7,7 @@ import pytest
 
 import fuzzyspark as fs
 from fuzzyspark.options.join import JoinOptions
-from tests.core.harness import families
+from tests.search.harness import families
 from tests.spark.harness import check, frame, small_tiles
 
 SCHEMA = "id int, first string, last string, aliases array<string>, email string, phone string"

@@ -125,6 +125,9 @@ def test_the_copy_of_an_input_has_no_name_to_outlive_the_process(run, monkeypatc
 def test_where_can_leave_out_a_row_of_totals(run):
     Path("a.csv").write_text("city,n\nRome,1\nTotal,1\n")
     assert rows(run, "a.csv", where="city != 'Total'") == [("Rome", "1")]
+    for other in ("city != 'Total Energies'", "city != 'TOTAL'"):
+        with pytest.raises(DataError, match="line 3: this may be a row of totals"):
+            rows(run, "a.csv", where=other)
 
 
 def test_partition_values_keep_their_spelling(run):

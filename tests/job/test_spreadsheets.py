@@ -96,3 +96,9 @@ def test_a_workbook_that_cannot_be_replaced_stays(run):
     with pytest.raises(ConfigError, match="saved again"):
         publish(run, numbers(run, 1), path="a.xlsx", mode="overwrite")
     assert openpyxl.load_workbook("a.xlsx").active["B2"].value == "checked"
+
+
+@pytest.mark.parametrize("path", ["a.xls", "a.ODS"])
+def test_another_kind_of_workbook_is_not_written_as_parquet(run, path):
+    with pytest.raises(ConfigError, match=r"that is written is \.xlsx"):
+        publish(run, numbers(run, 1), path=path)

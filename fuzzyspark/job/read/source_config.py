@@ -20,6 +20,9 @@ class Source(Place, FileLayout):
     decimal: Literal[".", ","] | None = None
     date_format: str | None = Field(default=None, pattern="%")
 
+    def is_filtered(self, label: str) -> bool:
+        return any(f"{quote}{label}{quote}" in (self.where or "") for quote in "'\"")
+
     @model_validator(mode="after")
     def _check_keys(self) -> Self:
         if self.path and not (self.format or infer_format(self.path)):

@@ -126,11 +126,7 @@ def _read_files(
                 f"{side}: {source.label} keeps a column in its folders' names, which {source.format} input "
                 "would lose; use Parquet, or do without the column by a pattern such as folder/*/*.csv"
             )
-        if (
-            re.search("""(?i)['"][%^]?(sub.?|grand )?total""", source.where or "")
-            and not source.doubtful_rows
-        ):
-            source = source.replace(doubtful_rows="keep")  # `where` decides on the row of totals
+
         return read_text_tables(run, side, files, source, wanted)
     for (file, rest), own in zip(found, folders, strict=True):
         if re.search("/[_.][^/=]*(/|$)", rest or file.path[file.path.rfind("/") :]):

@@ -1,5 +1,6 @@
 """Where rows go: the config's `[output]` and `[split.NAME]` tables."""
 
+import re
 from typing import Literal, Self
 
 from pydantic import model_validator
@@ -21,6 +22,8 @@ class Output(Place):
 
     @model_validator(mode="after")
     def _check_keys(self) -> Self:
+        if not self.format and re.search(r"(?i)\.(xls[mb]?|ods)$", self.path or ""):
+            raise ValueError("the one kind of workbook that is written is .xlsx; change the path's ending")
         if self.file_format == "xlsx" and not str(self.path).lower().endswith(".xlsx"):
             raise ValueError("a workbook is one file; give a path that ends in .xlsx")
         if self.file_format == "xlsx" and (self.partition_by or self.options):

@@ -14,7 +14,7 @@ from fuzzyspark.options.join import JoinOptions
 from fuzzyspark.reporting.counting import count_kept_rows, count_output_rows
 from fuzzyspark.scoring.plan import Top
 from fuzzyspark.spark.sampling import CountedKeys, Sample
-from tests.report.conftest import invented, misspelt
+from tests.words import invented, misspelt
 
 
 def test_a_priority_sample_is_unbiased_and_holds_the_heavy_keys():

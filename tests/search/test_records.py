@@ -14,10 +14,10 @@ from fuzzyspark.search import candidates
 from fuzzyspark.search import matcher as tile
 from fuzzyspark.search.matcher import Matcher
 from fuzzyspark.search.methods import NEARS, ScanSettings
-from tests.core import strategies
-from tests.core.harness import check, core_matches, families, rows
-from tests.core.strategies import table
-from tests.core.test_top import check_top
+from tests.search import strategies
+from tests.search.harness import check, core_matches, families, rows
+from tests.search.strategies import table
+from tests.search.test_top import check_top
 
 LETTERS = "abcdefghijklmnopqrstuvwxyz"
 COSINES = ["tfidf", "cosine", "jaccard", "pair_letters", "hybrid"]

@@ -19,7 +19,7 @@ from fuzzyspark.index.folder import IndexFolder
 from fuzzyspark.spark import layout, stage
 from tests.spark.harness import final_plan
 
-FIXTURE = Path(__file__).parents[1] / "fixtures" / "index_v1"
+FIXTURES = Path(__file__).parents[1] / "fixtures"
 SCHEMA = "id int, name string, `the.city` string"
 REFERENCE = [
     (1, "Acme Pty Ltd", "Oslo"),
@@ -274,13 +274,26 @@ def test_another_version_s_index_is_prepared_anew_by_an_update(spark, frame, pat
 @pytest.mark.filterwarnings("ignore:the index .* another version")
 def test_format_version_1_still_opens(spark):
     """Never build this fixture again: it stands for the indexes that users have."""
-    index = fs.load_index(spark, FIXTURE)
+    index = fs.load_index(spark, FIXTURES / "index_v1")
     assert sorted(rows(index.rows)) == [(1, "Acme Pty Ltd", "Oslo"), (2, "Northwind Traders", "Bergen")]
     batch = spark.createDataFrame(
         [("ACME", "Oslo"), ("Northwind Traders Inc", "Oslo")], "name string, city string"
     )
     found = fs.fuzzy_join(batch, index).select("name", "id", "similarity")
     assert rows(found) == Counter([("ACME", 1, 1.0)])
+
+
+@pytest.mark.filterwarnings("ignore:the index .* another version")
+def test_format_version_2_still_opens(spark):
+    """Never build this one again either. It has an `AnyOf` of two columns and an array, and a soft gate."""
+    index, schema = fs.load_index(spark, FIXTURES / "index_v2"), "first string, last string, city string"
+    assert sorted(map(tuple, index.rows.collect())) == [
+        (1, "Ada", "King", ["Lovelace", "Byron"], "London"),
+        (2, "Alan", "Turing", [], "Wilmslow"),
+    ]
+    batch = spark.createDataFrame([("Turing", "Alan", "Wilmslow"), (None, "Lovelace", "Oslo")], schema)
+    found = fs.fuzzy_join(batch, index, threshold=0.7).select("id", "similarity")
+    assert rows(found) == Counter([(2, 1.0), (1, 0.75)])
 
 
 def test_a_null_or_a_blank_identifies_no_row(spark, frame, path):

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 import fuzzyspark as fs
 from fuzzyspark.metrics import edits
 from fuzzyspark.metrics.registry import METRICS
-from tests.core.harness import check, families, rows
 from tests.oracle.metrics import EDITS, scorer
+from tests.search.harness import check, families, rows
 
 NAMED = [name for name in METRICS if name != "hybrid"]  # it has a twin and tests of its own
 VARIANTS = [

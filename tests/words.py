@@ -1,6 +1,6 @@
-import random
+"""Invented names."""
 
-import pytest
+import random
 
 
 def invented(count, seed, syllables=4):
@@ -14,8 +14,3 @@ def invented(count, seed, syllables=4):
 def misspelt(word, seed):
     at = random.Random(f"{word}{seed}").randrange(len(word))
     return f"{word[:at]}x{word[at + 1 :]}"
-
-
-@pytest.fixture
-def table(spark):
-    return lambda values, name="name": spark.createDataFrame([(each,) for each in values], f"{name} string")

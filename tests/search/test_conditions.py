@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 
 import fuzzyspark as fs
 from fuzzyspark.search import matcher as tile
-from tests.core import strategies
-from tests.core.harness import check, families
-from tests.core.strategies import table
+from tests.search import strategies
+from tests.search.harness import check, families
+from tests.search.strategies import table
 
 
 @pytest.mark.parametrize("name", strategies.EACH_CONDITION)

@@ -5,7 +5,7 @@ import random
 import pytest
 
 import fuzzyspark as fs
-from tests.core.harness import families
+from tests.search.harness import families
 from tests.spark.harness import check, small_tiles
 
 SCHEMA = "id int, a string, b string, e string, n int"

@@ -14,7 +14,7 @@ from rapidfuzz.distance import Indel
 import fuzzyspark as fs
 from fuzzyspark.tuning.page import mark_differences
 from fuzzyspark.tuning.threshold import suggest
-from tests.report.conftest import invented, misspelt
+from tests.words import invented, misspelt
 
 WORDS = invented(160, 1, syllables=5)
 MARKUP = "</script><script>document.title='ran'</script><img src=x>"

@@ -8,10 +8,10 @@ import fuzzyspark as fs
 from fuzzyspark.options.join import JoinOptions
 from fuzzyspark.scoring.ranking import WINDOW
 from fuzzyspark.search import matcher as tile
-from tests.core import strategies
-from tests.core.harness import assert_same, core_matches, families, rows
-from tests.core.strategies import table
 from tests.oracle.joins import selected
+from tests.search import strategies
+from tests.search.harness import assert_same, core_matches, families, rows
+from tests.search.strategies import table
 
 
 def check_top(left, right, forced=None, **options):

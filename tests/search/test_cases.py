@@ -4,7 +4,7 @@ import pytest
 
 import fuzzyspark as fs
 from fuzzyspark.options.join import JoinOptions
-from tests.core.harness import core_matches, rows
+from tests.search.harness import core_matches, rows
 
 
 def text(**options):
