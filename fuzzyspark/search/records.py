@@ -55,7 +55,7 @@ class RecordSearch:
         return rechunk((self.screen.apply_ceilings(floor, *pairs) for pairs in proposed), chunk)
 
     def propose(self, left: Codes, right: Codes, floor: np.ndarray, thrift: float) -> Iterator[Pairs]:
-        """As `pairs`, but before the check by ceilings."""
+        """As `find_pairs`, but before the check by ceilings."""
         return self.scan.find_pairs(partial(self._ask, floor), left, right, thrift, _SCREENED)
 
     def _flag_gaps(self, n: int) -> LinearBound:

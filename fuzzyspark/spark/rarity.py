@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
+from operator import itemgetter
 
 import numpy as np
 import pyarrow as pa
@@ -11,7 +12,7 @@ from pyspark.sql import functions as F
 from fuzzyspark.conditions.base import BETWEEN_ELEMENTS, Condition
 from fuzzyspark.scoring.keys import decode_strings
 from fuzzyspark.scoring.plan import Plan
-from fuzzyspark.spark.frames import KeyedFrame
+from fuzzyspark.spark.frames import KeyedFrame, union_all
 from fuzzyspark.text.rarity import MAX_TERMS, Rarity, count_terms
 from fuzzyspark.text.strings import Texts
 
@@ -20,13 +21,20 @@ _HELD_TERMS = 2_000_000
 
 def count_rarities(plan: Plan, right: KeyedFrame, partitions: int) -> dict[int, Rarity]:
     """The weights for each condition that needs them. Only bounded counts reach the driver."""
-    return {
-        n: _count_rarity(each, right.frame.select(right.fields[each.inputs[0]].alias("value")), partitions)
+    queries = [
+        _list_common_terms(each, right, partitions).withColumn("condition", F.lit(n))
         for n, each in plan.weighed.items()
-    }
+    ]
+    rarities = {}
+    for total, pairs, n in sorted(union_all(queries).collect(), key=itemgetter(2)) if queries else ():
+        terms = np.array(pairs.split(), np.int64).reshape(-1, 2)
+        rarities[n] = Rarity(total or 0, terms[:, 0].copy(), terms[:, 1].copy())
+    return rarities
 
 
-def _count_rarity(text: Condition, values: DataFrame, partitions: int) -> Rarity:
+def _list_common_terms(text: Condition, right: KeyedFrame, partitions: int) -> DataFrame:
+    """One row: the number of values, and "term count term count ..."."""
+    values = right.frame.select(right.fields[text.inputs[0]].alias("value"))
     if text.inputs[0].listed:
         elements = F.split(F.col("value").cast("string"), rf"\Q{BETWEEN_ELEMENTS}\E")
         values = values.select(F.explode(elements).alias("value")).select(F.col("value").cast("binary"))
@@ -36,9 +44,7 @@ def _count_rarity(text: Condition, values: DataFrame, partitions: int) -> Rarity
     # The row with no term counts the values, and so sorts first.
     common = counts.where("count > 1 OR term IS NULL").orderBy(F.desc("count"), "term").limit(MAX_TERMS + 1)
     listed = F.concat_ws(" ", F.collect_list(F.when(F.isnotnull("term"), F.concat_ws(" ", "term", "count"))))
-    ((total, pairs),) = common.agg(F.max("count"), listed).collect()
-    terms = np.array(pairs.split(), np.int64).reshape(-1, 2)
-    return Rarity(total or 0, terms[:, 0].copy(), terms[:, 1].copy())
+    return common.agg(F.max("count"), listed)
 
 
 def _count(text: Condition, batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:

@@ -46,7 +46,7 @@ def test_a_rule_gives_the_same_from_a_table_an_index_an_estimate_and_tune(spark,
     assert fs.estimate(people, index, threshold=0.7).matches == len(BY_RULE)
     tuning = fs.tune(people, index)
     assert tuning.curve.output_rows[[0.7, 0.8, 0.9]].tolist() == [6, 5, 4]
-    assert "left: first + last" in tuning.doubtful(0.8).columns
+    assert "left: first + last" in tuning.list_doubtful(0.8).columns
 
 
 def test_details_overrides_and_explanations(people):
