@@ -2,6 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 EXTRAS := dev,xlsx
 LIBRARY_TESTS := tests --ignore=tests/job --ignore=tests/cluster
+PARALLEL := --numprocesses 2 --dist loadfile
 # The oldest versions that fuzzyspark supports.
 FLOOR := 'pyspark==3.5.*' pandas==1.5.3 'pyarrow==14.*' 'numpy==1.23.*'
 
@@ -16,7 +17,7 @@ demo: .venv/installed java
 	$(BIN)/fuzzyspark run conf/demo.toml --show 20
 
 test: lint java
-	$(BIN)/pytest
+	$(BIN)/pytest $(PARALLEL)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
@@ -26,9 +27,9 @@ lint: .venv/installed-dev
 test-slow: .venv/installed-dev .venv-floor/installed java postgresql
 	$(BIN)/pytest -m slow
 	NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR=.venv/checked-kernels $(BIN)/pytest tests/search tests/metrics
-	FUZZYSPARK_TEST_CONNECT=1 $(BIN)/pytest $(LIBRARY_TESTS)
-	FUZZYSPARK_TEST_ANSI=false $(BIN)/pytest $(LIBRARY_TESTS)
-	.venv-floor/bin/pytest
+	FUZZYSPARK_TEST_CONNECT=1 $(BIN)/pytest $(PARALLEL) $(LIBRARY_TESTS)
+	FUZZYSPARK_TEST_ANSI=false $(BIN)/pytest $(PARALLEL) $(LIBRARY_TESTS)
+	.venv-floor/bin/pytest $(PARALLEL)
 
 archive: .venv/installed
 	$(BIN)/fuzzyspark pack --overwrite dist/fuzzyspark.tar.gz

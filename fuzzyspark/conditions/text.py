@@ -127,12 +127,12 @@ class Text(Condition):
     def compare(
         self, left: TextData, right: TextData, i: np.ndarray, j: np.ndarray, cutoff: np.ndarray
     ) -> Outcome:
-        return self._judge(left, right, i, j, np.maximum(cutoff, self.threshold or 0))
+        return self.judge(left, right, i, j, np.maximum(cutoff, self.threshold or 0))
 
     def measure(self, left: TextData, right: TextData, i: np.ndarray, j: np.ndarray) -> Outcome:
-        return self._judge(left, right, i, j, np.zeros(len(i)))
+        return self.judge(left, right, i, j, np.zeros(len(i)))
 
-    def _judge(
+    def judge(
         self, left: TextData, right: TextData, i: np.ndarray, j: np.ndarray, cutoff: np.ndarray
     ) -> Outcome:
         similarity, distance = self.metric.score(left.prepared, right.prepared, i, j, cutoff)
