@@ -26,7 +26,14 @@ def _as_written(texts: Sequence[str]) -> Sequence[str]:
 
 
 def _sorted_words(texts: Sequence[str]) -> Sequence[str]:
-    return [" ".join(sorted(text.split())) for text in texts]
+    """As `any_order` sorts them: the words with a digit keep their order among themselves."""
+
+    def rearrange(words: list[str]) -> str:
+        numbers = {word for word in words if not word.isalpha() and any(map(str.isdecimal, word))}
+        written = (word for word in words if word in numbers)
+        return " ".join(next(written) if word in numbers else word for word in sorted(words))
+
+    return [rearrange(text.split()) for text in texts]
 
 
 def matcher(*scorers: tuple[Any, Callable[[Sequence[str]], Sequence[str]]], scale: int = 1) -> Peer:
