@@ -65,7 +65,7 @@ def code_cells(
 ) -> Codes:
     """A right point gets its cell of a grid, and a left point each cell that lies within `radius` of it."""
     rows = np.flatnonzero(present)
-    codes = Codes.same(rows)
+    codes = Codes(rows, np.zeros(len(rows), np.int64))
     for axis in axes:
         if radius == 0:
             codes = codes.product(Codes(rows, (axis[rows] + 0.0).view(np.int64)))

@@ -9,9 +9,7 @@ from fuzzyspark.joining.join_back import join_back
 from fuzzyspark.joining.result_columns import name_output_columns, select_output_columns
 from fuzzyspark.options.join import JoinOptions
 from fuzzyspark.spark.binding import On, RightTable, open_stage, read_join_options
-from fuzzyspark.spark.schema import (
-    check_frame,
-)
+from fuzzyspark.spark.schema import check_frame
 
 
 def fuzzy_join(

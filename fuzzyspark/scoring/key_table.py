@@ -98,7 +98,7 @@ class KeyTable:
             elif self.plan.block:
                 codes = Codes.union([key.make_codes(self.fields[key.inputs[0]]) for key in self.plan.block])
             else:
-                codes = Codes.same(np.arange(len(self)))
+                codes = Codes.same(len(self))
             self._codes[conditions] = codes.by_row(len(self))
         return self._codes[conditions]
 

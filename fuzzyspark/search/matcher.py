@@ -71,8 +71,8 @@ class Matcher:
 
     def scan_all_pairs(self) -> Iterator[Matches]:
         """Brute force: every pair that meets the conditions, whatever `block`, `keep` and overrides say."""
-        rows = (Codes.same(np.arange(len(side))) for side in (self.left, self.right))
-        return chain.from_iterable(map(self.score, list_block_pairs(next(rows), next(rows))))
+        pairs = list_block_pairs(Codes.same(len(self.left)), Codes.same(len(self.right)))
+        return chain.from_iterable(map(self.score, pairs))
 
     def score(
         self, pairs: Pairs, floor: np.ndarray | None = None, admit: Sequence[Admit] = ()

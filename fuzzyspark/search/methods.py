@@ -66,7 +66,7 @@ class Chooser:
         self, left: KeyTable, floor: np.ndarray, size: trials.Size, nears: tuple[float, ...]
     ) -> trials.ScanCost:
         search = RecordSearch(left, self._right_sample, nears)
-        blocks = trials.make_one_block(len(left)), trials.make_one_block(len(self._right_sample))
+        blocks = Codes.same(len(left)), Codes.same(len(self._right_sample))
         return trials.try_scan(
             search.scan,
             lambda thrift: search.propose(*blocks, floor, thrift),

@@ -8,7 +8,6 @@ import numpy as np
 from fuzzyspark.kernels.lanes import WIDTH
 from fuzzyspark.search.blocks import Pairs
 from fuzzyspark.search.weighted import BATCH_FEATURES, WeightedScan, Work
-from fuzzyspark.text.codes import Codes
 
 THRIFTS = (0.01, 0.03, 0.1, 0.3)
 """From exact weights towards few adders; see `kernels.circuits.round_weights`."""
@@ -49,10 +48,6 @@ def sample_right(rows: np.ndarray) -> np.ndarray:
         return rows
     starts = (np.arange(_STRIPS) * 2 + 1) * len(rows) // (2 * _STRIPS) - WIDTH // 2
     return rows[(starts[:, None] + np.arange(WIDTH)).ravel()]
-
-
-def make_one_block(rows: int) -> Codes:
-    return Codes.same(np.arange(rows))
 
 
 def estimate_least_time(size: Size, features: float) -> float:

@@ -98,7 +98,7 @@ class VectorSearch:
         by_norm = right.rows[np.lexsort((norms[right.rows], right.values))]
         rows, others = trials.sample_left(left.rows), trials.sample_right(by_norm)
         trial, lowest = VectorSearch(_take(self.probe, rows, others)), limits(rows)
-        blocks = trials.make_one_block(len(rows)), trials.make_one_block(len(others))
+        blocks = Codes.same(len(rows)), Codes.same(len(others))
         proposed = sum(len(i) for i, _ in trial._look_up(*blocks, lowest, CHUNK))
         terms = len(trial.probe.right.terms) / len(others)
         searching = trial.effort * _EFFORT_NS * size.pairs / (len(rows) * len(others))

@@ -17,9 +17,9 @@ class Codes(NamedTuple):
     values: np.ndarray
 
     @classmethod
-    def same(cls, rows: np.ndarray) -> "Codes":
-        """One block that holds all these rows."""
-        return cls(rows, np.zeros(len(rows), np.int64))
+    def same(cls, rows: int) -> "Codes":
+        """One block that holds this many rows."""
+        return cls(np.arange(rows), np.zeros(rows, np.int64))
 
     @classmethod
     def from_slices(cls, texts: Texts, rows: np.ndarray, starts: np.ndarray, stops: np.ndarray) -> "Codes":
