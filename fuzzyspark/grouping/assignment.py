@@ -55,9 +55,8 @@ def assign_groups(source: KeyedFrame, plan: Plan, options: GroupOptions, shown: 
 
 def _link_centers(graph: DataFrame, rows: int) -> DataFrame:
     """Each `node` joins the most similar earlier centre, or else the earliest of those that tie."""
-    linked = _link_in_tasks(graph.sortWithinPartitions("a"), partial(link_to_centers, rows=rows))
-    best = F.expr("min(struct(a = b AS own, -similarity AS lack, b, similarity)) AS best")
-    return linked.groupBy("a").agg(best).selectExpr("a AS node", "best.b AS group_id", "best.similarity")
+    ordered = graph.sortWithinPartitions("a", F.expr("a = b"), F.desc("similarity"), "b")
+    return _link_in_tasks(ordered, partial(link_to_centers, rows=rows)).toDF("node", "group_id", "similarity")
 
 
 def _link_components(graph: DataFrame, values: DataFrame, canonical: DataFrame, plan: Plan) -> DataFrame:

@@ -34,7 +34,10 @@ class Edges(NamedTuple):
 
 
 def link_to_centers(chunks: Iterable[Edges], rows: int) -> Iterator[Edges]:
-    """The edges that lead to a centre: a node that matches no earlier centre. They must be sorted by `a`."""
+    """Each node's first edge to a centre: a node that matches no earlier centre.
+
+    The edges must be sorted by `a`, with any edge from a node to itself after its others.
+    """
     members = np.zeros(rows // 8 + 1, np.uint8)
     for edges in chunks:
         kept = np.empty(len(edges.a), bool)

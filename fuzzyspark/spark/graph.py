@@ -26,7 +26,7 @@ def partition_by_component(edges: DataFrame, edge_bytes: int, cores: int) -> Dat
     edges = freeze(edges)
     tasks = ceil(edges.count() * edge_bytes / TASK_BYTES)
     if tasks <= 1:
-        return edges.repartition(1)
+        return edges.coalesce(1)
     labelled = merge_join(edges, find_components(edges).withColumnRenamed("node", "a"), "a", "left")
     return labelled.repartition(max(tasks, cores), F.coalesce("label", "a")).drop("label")
 

@@ -12,7 +12,7 @@ GRAPHS = st.dictionaries(ENDS, st.sampled_from([0.0, 0.1, 0.333333333333, 0.9, 1
 
 
 def chunks(graph):
-    edges = sorted((*ends, score) for ends, score in graph.items())
+    edges = sorted(((*ends, score) for ends, score in graph.items()), key=lambda e: (e[0], e[0] == e[1], -e[2], e[1]))
     return [Edges(*map(np.array, zip(*edges[n : n + 3], strict=True))) for n in range(0, len(edges), 3)]
 
 
@@ -26,8 +26,11 @@ def test_a_centre_matches_no_earlier_centre(graph):
     for node in NODES:
         if not any((node, center) in graph for center in centers):
             centers.append(node)
-    found = [edge for edge in listed(linkage.link_to_centers(chunks(graph), 60)) if edge[0] != edge[1]]
-    assert found == sorted((a, b, score) for (a, b), score in graph.items() if a != b and b in centers)
+    best = {}
+    for (a, b), score in sorted(graph.items(), key=lambda each: (-each[1], each[0])):
+        if b in centers:
+            best.setdefault(a, (a, b, score))
+    assert listed(linkage.link_to_centers(chunks(graph), 60)) == sorted(best.values())
 
 
 @given(GRAPHS)
