@@ -54,6 +54,13 @@ def combined_names(words: Sequence[str], count: int, seed: int) -> pd.DataFrame:
     return pd.DataFrame({"id": range(count), "text": texts})
 
 
+def rate_groups(rows: pd.DataFrame) -> tuple[float, float, float]:
+    """Pairwise precision, recall and F1 of `group_id`, where `cluster` is the truth."""
+    sizes = (rows.groupby(by).size() for by in (["group_id", "cluster"], "group_id", "cluster"))
+    right, found, true = (int((each * (each - 1) // 2).sum()) for each in sizes)
+    return right / max(found, 1), right / true, 2 * right / (found + true)
+
+
 def seconds(work: Callable[[], Any]) -> tuple[float, Any]:
     start = time.perf_counter()
     result = work()

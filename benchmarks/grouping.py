@@ -10,8 +10,7 @@ import argparse
 import tomllib
 from pathlib import Path
 
-import pandas as pd
-from common import bench, corpus, seconds, show
+from common import bench, corpus, rate_groups, seconds, show
 
 import fuzzyspark as fs
 
@@ -36,11 +35,6 @@ def speed(args: argparse.Namespace) -> None:
             show(name, times[name], f"{times[name] / times['self-join']:.2f}")
 
 
-def pairs(rows: pd.DataFrame, *columns: str) -> int:
-    sizes = rows.groupby(list(columns)).size()
-    return int((sizes * (sizes - 1) // 2).sum())
-
-
 def accuracy(args: argparse.Namespace) -> None:
     options = tomllib.loads(args.config.read_text(encoding="utf-8"))["group"]
     with bench() as run:
@@ -51,13 +45,7 @@ def accuracy(args: argparse.Namespace) -> None:
             took, _ = seconds(
                 lambda chosen=chosen: fs.fuzzy_group(records, **chosen).write.parquet(run.output, "overwrite")
             )
-            rows = run.result("group_id", "cluster")
-            right, found, true = (
-                pairs(rows, "group_id", "cluster"),
-                pairs(rows, "group_id"),
-                pairs(rows, "cluster"),
-            )
-            figures = (right / max(found, 1), right / true, 2 * right / (found + true))
+            figures = rate_groups(run.result("group_id", "cluster"))
             show(f"{threshold:g}", *(f"{each:.3f}" for each in figures), took)
 
 

@@ -40,6 +40,21 @@ def widen(left: pd.DataFrame, right: pd.DataFrame, null_share: float) -> list[pd
     return wide
 
 
+def generate_households(pool: pd.DataFrame, homes: int) -> pd.DataFrame:
+    """Up to four people share a surname and an address. Half have a second or third record, with mistakes."""
+    rng, typist = np.random.default_rng(0), random.Random(0)
+    shared = _draw(pool, homes, rng).drop(columns=["first_name", "dob"])
+    people = shared.loc[shared.index.repeat(rng.integers(1, 5, homes))].reset_index(drop=True)
+    people = people.join(_draw(pool, len(people), rng)[["first_name", "dob"]]).reset_index(names="cluster")
+    copies = people.loc[people.index.repeat(rng.choice([0, 0, 1, 2], len(people)))].reset_index(drop=True)
+    for column in COLUMNS:
+        uniform = rng.random(len(copies))
+        misspelt = uniform < TYPOS
+        copies.loc[misspelt, column] = [_misspell(value, typist) for value in copies[column][misspelt]]
+        copies[column] = copies[column].mask(uniform > 1 - NULLS)
+    return pd.concat([people, copies]).sample(frac=1, random_state=rng, ignore_index=True)
+
+
 def _draw(pool: pd.DataFrame, rows: int, rng: np.random.Generator) -> pd.DataFrame:
     """Each value from another record, but a city with its zip, and a street with another house number."""
 

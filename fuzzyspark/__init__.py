@@ -17,7 +17,9 @@ from fuzzyspark.functions.columns import normalize, phonetic, register, similari
 from fuzzyspark.grouping.api import fuzzy_group
 from fuzzyspark.index.api import Index, build_index, load_index
 from fuzzyspark.joining.api import fuzzy_join
+from fuzzyspark.learning.api import learn
 from fuzzyspark.metrics.sets import Cosine, Jaccard, TfIdf
+from fuzzyspark.options.rule import Rule, load_rule
 from fuzzyspark.text.normalizer import Normalizer
 from fuzzyspark.text.word_lists import word_list
 from fuzzyspark.tuning.api import tune
@@ -41,6 +43,7 @@ __all__ = [
     "PhoneticKey",
     "PrefixKey",
     "QGramKey",
+    "Rule",
     "Text",
     "TfIdf",
     "address",
@@ -50,7 +53,9 @@ __all__ = [
     "explain_pair",
     "fuzzy_group",
     "fuzzy_join",
+    "learn",
     "load_index",
+    "load_rule",
     "normalize",
     "person",
     "phonetic",

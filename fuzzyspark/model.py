@@ -34,6 +34,14 @@ class Model(BaseModel, metaclass=_Meta):
         """A validated copy with some fields changed."""
         return type(self)(**{name: getattr(self, name) for name in self.model_fields_set} | changes)
 
+    def to_config(self) -> Any:
+        """The fields that a config needs to make an equal model. TOML has no null, so that becomes false."""
+        defaults = {
+            name: each.get_default(call_default_factory=True)
+            for name, each in type(self).model_fields.items()
+        }
+        return {name: False if value is None else value for name, value in self if value != defaults[name]}
+
     @classmethod
     def _list_problems(cls, error: ValidationError) -> Iterator[str]:
         for found in error.errors():

@@ -66,6 +66,8 @@ class ColumnPair(NamedTuple):
     """How each side writes numbers or dates as text, where the user has said so."""
     listed: bool = False
     """Whether either column is an array of texts, whose field has `BETWEEN_ELEMENTS` between them."""
+    cast: bool = False
+    """Whether numbers, dates and the like are taken as the text that Spark writes for them."""
 
     def columns(self, side: Side) -> tuple[str, ...]:
         return (named,) if isinstance(named := getattr(self, side), str) else named
@@ -114,6 +116,10 @@ class OnColumns(Model):
         named = {"left": left, "right": left if right is None else right}
         super().__init__(**{side: name for side, name in named.items() if name is not None}, **options)
 
+    def to_config(self) -> dict[str, Any]:
+        fields = {"kind": self.kind} | super().to_config()
+        return {name: value for name, value in fields.items() if (name, value) != ("right", self.left)}
+
     def columns(self, side: Side) -> tuple[str, ...]:
         named = getattr(self, side)
         return (named,) if isinstance(named, str) else named
@@ -147,10 +153,18 @@ class Condition(OnColumns):
             raise ValueError("soft is for gates such as Exact and Date, not for Text or AnyOf")
         if self.soft and "weight" not in self.model_fields_set:
             self.__dict__["weight"] = 1.0
-        self.__dict__["name"] = (
-            self.name or "_or_".join(p.name for p in self.parts) or self.columns("left")[0]
-        )
+        self.__dict__["name"] = self.name or self._default_name
         return self
+
+    @property
+    def _default_name(self) -> str:
+        return "_or_".join(each.name for each in self.parts) or self.columns("left")[0]
+
+    def to_config(self) -> dict[str, Any]:
+        fields = super().to_config() | ({"weight": self.weight} if self.soft or self.weight else {})
+        return {
+            name: value for name, value in fields.items() if (name, value) != ("name", self._default_name)
+        }
 
     @property
     def parts(self) -> "tuple[Condition, ...]":
@@ -308,6 +322,12 @@ class Condition(OnColumns):
             f"{name}={value if isinstance(value, str) else f'{value:g}'}"
             for name, value in self.limits.items()
         )
+
+    def describe_method(self) -> str:
+        return ", ".join(filter(None, [self.method, self.describe_limits()]))
+
+    def describe_columns(self) -> str:
+        return " / ".join(dict.fromkeys(" + ".join(self.columns(side)) for side in SIDES))
 
     def explain_success(self, left: Any, right: Any) -> str:
         return "with no limit of its own" if self.graded and not self.limits else "holds"

@@ -27,7 +27,7 @@ class BestElement(Text):
 
     @property
     def inputs(self) -> tuple[ColumnPair, ...]:
-        return (ColumnPair("text", self.left, self.right, listed=True),)
+        return (ColumnPair("text", self.left, self.right, listed=True, cast=self.as_text),)
 
     @property
     def element(self) -> Text:

@@ -16,10 +16,10 @@ from fuzzyspark.text.strings import Texts
 
 def _read_spelling(pattern: str, advice: str, value: Any) -> tuple[str | None, str | None]:
     """One setting for both sides, or a pair of them."""
-    pair = value if isinstance(value, list | tuple) else (value, value)
+    pair = [each or None for each in value] if isinstance(value, list | tuple) else (value, value)
     if len(pair) != 2 or not all(each is None or re.fullmatch(pattern, str(each)) for each in pair):
         raise ValueError(f"{advice}, or a pair with one for each side")
-    return tuple(pair)
+    return pair[0], pair[1]
 
 
 _Spellings = tuple[str | None, str | None]

@@ -73,6 +73,8 @@ class Text(Condition):
     relative_to: Side | None = None
     normalize: Normalize = Field(default_factory=Normalizer)
     numbers: Literal["ignore", "agree"] | None = "ignore"
+    as_text: bool = False
+    """Whether columns of numbers, dates and booleans are compared too, as Spark writes them."""
 
     def __init__(self, /, left: Any = None, right: Any = None, *, metric: Any = None, **options: Any) -> None:
         if metric is None:
@@ -101,7 +103,7 @@ class Text(Condition):
 
     @property
     def inputs(self) -> tuple[ColumnPair, ...]:
-        return (ColumnPair("text", self.left, self.right),)
+        return (ColumnPair("text", self.left, self.right, cast=self.as_text),)
 
     @property
     def input_limits(self) -> tuple[InputLimit, ...]:

@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from fuzzyspark.reporting.phrases import Printed, format_count, format_duration, quote
+from fuzzyspark.printing import Printed
+from fuzzyspark.reporting.phrases import format_count, format_duration, quote
 
 
 class Heavy(NamedTuple):

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from fuzzyspark.conditions.base import Condition
-from fuzzyspark.reporting.phrases import Printed, describe_condition
+from fuzzyspark.printing import Printed
+from fuzzyspark.reporting.phrases import describe_condition
 
 
 class Step(NamedTuple):

@@ -18,7 +18,7 @@ def fuzzy_group(
     on: On,
     *,
     threshold: float | None = None,
-    linkage: str = "center",
+    linkage: str | None = None,
     **options: Any,
 ) -> DataFrame:
     """Every row once, with its group of near-duplicates and the values of that group's canonical row.
@@ -28,10 +28,11 @@ def fuzzy_group(
 
     Args:
         df: the table. No id column is needed.
-        on: a column name, a condition such as `Text("name")`, or a list of them, as for `fuzzy_join`.
+        on: a column name, a condition such as `Text("name")`, a list of them, or a `Rule`.
         threshold: the lowest overall similarity, with the same default as in `fuzzy_join`.
-        linkage: with "center", every row matches its canonical row. With "connected", any chain of matches
-            makes a group.
+        linkage: with "center", the default, every row matches its canonical row. With "connected", any chain
+            of matches makes a group. With "average", a learned rule's default, groups merge while the mean
+            similarity between their rows reaches the threshold.
         prefer: columns that choose the canonical row, such as `{"updated": "desc"}`.
         block: lossy blocking keys. Only pairs that share one are compared.
         similarity_col: the name of the similarity column.

@@ -10,6 +10,7 @@ import pyarrow as pa
 from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
 
+from fuzzyspark.grouping.average_tasks import link_by_average
 from fuzzyspark.grouping.edges import find_edges, order_rows, plan_self_match
 from fuzzyspark.grouping.linkage import Edges, link_to_centers, link_to_lowest
 from fuzzyspark.options.group import GroupOptions
@@ -28,18 +29,22 @@ def assign_groups(source: KeyedFrame, plan: Plan, options: GroupOptions, shown: 
     rows, count = order_rows(source, plan, options.prefer)
     values = rows.where("copy = 1")
     stage = plan_self_match(plan, source, values)
-    graph = partition_by_component(find_edges(stage), _EDGE_BYTES[options.linkage], stage.survey.cores)
+    edges, cores = find_edges(stage), stage.survey.cores
     canonical = values.select(
         F.col("node").alias("group_id"),
         F.col("key").alias("canonical_key"),
         *(source.column(name).alias(f"shown_{n}") for n, name in enumerate(shown)),
     )
-    if options.linkage == "center":
-        links, extra = merge_join(_link_centers(graph, count), canonical, "group_id", "inner"), []
-    else:
+    extra = []
+    if options.linkage == "connected":
+        graph = partition_by_component(edges, _EDGE_BYTES["connected"], cores)
         links = _link_components(graph, values, canonical, replace(stage.plan, carried=()))
         extra = [F.coalesce("group_size", F.lit(1)), F.col("weakest_link")]
-
+    elif options.linkage == "average":
+        links = merge_join(link_by_average(stage, edges, values), canonical, "group_id", "inner")
+    else:
+        graph = partition_by_component(edges, _EDGE_BYTES["center"], cores)
+        links = merge_join(_link_centers(graph, count), canonical, "group_id", "inner")
     rows = merge_join(rows, links, "node", "left")
     group_id = F.coalesce("group_id", "row")
     own = group_id == F.col("row")

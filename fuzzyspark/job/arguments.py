@@ -6,8 +6,8 @@ from typing import Any, TypeVar
 from fuzzyspark.conditions.presets import PRESETS
 from fuzzyspark.errors import ConfigError
 from fuzzyspark.job.config import Config
-from fuzzyspark.job.config_file import read_tables
 from fuzzyspark.job.places import infer_format
+from fuzzyspark.options.toml_files import read_tables
 
 C = TypeVar("C", bound=Config)
 

@@ -4,7 +4,6 @@ import os
 import re
 import tomllib
 from collections.abc import Iterable
-from pathlib import Path
 from typing import Any
 
 from fuzzyspark.errors import ConfigError
@@ -13,18 +12,6 @@ from fuzzyspark.job.redaction import Secrets
 _VARIABLE = re.compile(r"\$(\$?)\{(\w+)(?::-([^}]*))?\}")
 # A password such as 1.10 or a folder such as 2024_01 must not be read as a number.
 _TEXT_KEY = re.compile(r"^spark\.|\.options\.|\.(path|table|url|sheet|where|delimiter|concat)$")
-
-
-def read_tables(path: str) -> dict[str, Any]:
-    """The content of a config file."""
-    try:
-        return tomllib.loads(Path(path).read_text(encoding="utf-8-sig"))
-    except OSError as error:
-        raise ConfigError(f"cannot read the config {path}: {error.strerror}") from None
-    except UnicodeError:
-        raise ConfigError(f"{path} is not UTF-8; save it as UTF-8") from None
-    except tomllib.TOMLDecodeError as error:
-        raise ConfigError(f"{path} is not valid TOML: {error}") from None
 
 
 def apply_settings(tables: dict[str, Any], settings: Iterable[str]) -> None:

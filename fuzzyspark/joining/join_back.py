@@ -4,7 +4,7 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from fuzzyspark.joining.one_to_one import assign_one_to_one
-from fuzzyspark.joining.selection import concatenate_matches, number_copies, rank_matches
+from fuzzyspark.joining.selection import concatenate_matches, drop_doubtful, number_copies, rank_matches
 from fuzzyspark.options.join import JoinOptions
 from fuzzyspark.spark.frames import merge_join
 from fuzzyspark.spark.stage import MatchStage
@@ -15,6 +15,7 @@ def join_back(stage: MatchStage, options: JoinOptions) -> DataFrame:
     how, left_identity, right_identity = options.how, ["left_key"], ["right_key"]
     if options.keep == "one_to_one":
         left, right, matches = assign_one_to_one(stage, options)
+        matches = drop_doubtful(matches, options)
         left_identity.append("left_copy")
         right_identity.append("right_copy")
         if how in ("inner", "left"):
@@ -28,7 +29,7 @@ def join_back(stage: MatchStage, options: JoinOptions) -> DataFrame:
         if ranks:
             right = number_copies(right, stage.right, options.prefer)
             right_identity.append("right_copy")
-            matches = rank_matches(stage, matches, right, options)
+            matches = drop_doubtful(rank_matches(stage, matches, right, options), options)
             if options.concat is not None:
                 matches = concatenate_matches(stage, matches, options)
         else:

@@ -50,6 +50,8 @@ def _list_scores(options: JoinOptions) -> Iterator[_Score]:
     several, rename = len(options.on) > 1, "rename that column of the table first"
     counted = Plan.of(options).counted
     yield _Score(options.similarity_col, "similarity", "give similarity_col= another name")
+    if options.probability:
+        yield _Score("probability", "probability", rename)
     if counted:
         yield _Score("distance", "distance", rename)
     for n, condition in enumerate(options.on if several else ()):
@@ -75,8 +77,11 @@ def select_output_columns(
     if distances := [f"distance_{n}" for n in Plan.of(options).counted]:
         total = F.expr(" + ".join(f"coalesce({name}, 0)" for name in distances))
         rows = rows.withColumn("distance", F.when(F.coalesce(*distances).isNotNull(), total))
+    if curve := options.probability:
+        odds_against = F.exp((curve.midpoint - F.col("similarity")) * curve.slope)
+        rows = rows.withColumn("probability", F.round(1 / (1 + odds_against), 12))
     if options.bands:
-        rows = rows.withColumn("verdict", _pick_verdict(options.bands))
+        rows = rows.withColumn("verdict", _pick_verdict(options, options.bands))
     if options.details:
         details = F.array(*(_build_detail(n, each, left, right) for n, each in enumerate(options.conditions)))
         rows = rows.withColumn("details", F.when(F.col("similarity").isNotNull(), details))
@@ -84,11 +89,11 @@ def select_output_columns(
     return rows.select(*left.aliases, *right.aliases, *scores).toDF(*names.left, *names.right, *names.scores)
 
 
-def _pick_verdict(bands: dict[str, float]) -> Column:
-    highest_first = sorted(bands.items(), key=lambda band: -band[1])
-    return F.coalesce(
-        *(F.when(F.col("similarity") >= limit, name) for name, limit in highest_first), F.lit(UNMATCHED)
-    )
+def _pick_verdict(options: JoinOptions, bands: dict[str, float]) -> Column:
+    score = F.col("confidence" if options.bands_by == "confidence" else "similarity")
+    limits = options.band_similarities or list(bands.values())
+    highest_first = sorted(zip(bands.values(), limits, bands, strict=True), reverse=True)
+    return F.coalesce(*(F.when(score >= limit, name) for _, limit, name in highest_first), F.lit(UNMATCHED))
 
 
 def _build_detail(n: int, condition: Condition, left: KeyedFrame, right: KeyedFrame) -> Column:

@@ -56,6 +56,13 @@ def rank_matches(
     return matches.where(F.col("rank") <= top.k) if top else matches
 
 
+def drop_doubtful(matches: DataFrame, options: JoinOptions) -> DataFrame:
+    """Without the matches that are below the lowest band of confidence, so that their rows are unmatched."""
+    if not options.bands or options.bands_by != "confidence":
+        return matches
+    return matches.where(F.col("confidence") >= min(options.bands.values()))
+
+
 def concatenate_matches(stage: MatchStage, matches: DataFrame, options: JoinOptions) -> DataFrame:
     """One row for each left key: the right values joined, best first, and the best match's scores."""
     right = stage.right

@@ -76,6 +76,10 @@ class Metric(Model):
     levels: ClassVar[tuple[float, ...]] = (0.75, 0.6, 0.45, 0.3)
     """The limits that a search for the best matches tries in turn."""
 
+    def to_config(self) -> Any:
+        options = super().to_config()
+        return {"name": self.name} | options if options else self.name
+
     @property
     def weighed_terms(self) -> tuple[Cutter, ...]:
         """The terms whose rarity among the reference values `prepare` needs."""

@@ -1,19 +1,22 @@
 """The options of a grouping: one definition for Python's arguments and the config's `[group]` table."""
 
-from typing import Literal, Self
+from typing import Annotated, Self
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from fuzzyspark.conditions.base import Side
 from fuzzyspark.errors import ConfigError
 from fuzzyspark.options.join import MatchOptions
 from fuzzyspark.options.preferences import Preferences
+from fuzzyspark.options.rule import Linkage
 
 
 class GroupOptions(MatchOptions):
     """Which rows match, and how matches become groups."""
 
-    linkage: Literal["center", "connected"] = "center"
+    linkage: Annotated[Linkage, BeforeValidator(lambda given: "center" if given is None else given)] = (
+        "center"
+    )
     prefer: Preferences = ()
     similarity_col: str = Field("similarity", min_length=1)
 
@@ -24,6 +27,8 @@ class GroupOptions(MatchOptions):
             for each in dict.fromkeys(pair for part in (*self.on, *self.block) for pair in part.inputs)
             if each.left != each.right
         ]
+        if self.linkage == "average" and self.lowest_similarity is None:
+            problems.append('linkage="average" compares the mean similarity with threshold: give one')
         if problems:
             raise ConfigError(*problems)
         return self
@@ -34,8 +39,11 @@ class GroupOptions(MatchOptions):
     @property
     def shown(self) -> list[tuple[str, str]]:
         """The name of each column of the canonical row's values, and the column that it shows."""
-        named: list[tuple[str, str]] = []
+        named: dict[tuple[str, str], None] = {}
         for each in self.on:
             columns = each.columns("left")
-            named += zip(columns if len(columns) > 1 else [each.name], columns, strict=True)
-        return [(f"canonical_{name}", column) for name, column in dict.fromkeys(named)]
+            if self.probability or len(columns) > 1:  # a learned rule may compare a column in several ways
+                named |= dict.fromkeys(zip(columns, columns, strict=True))
+            else:
+                named[each.name, columns[0]] = None
+        return [(f"canonical_{name}", column) for name, column in named]

@@ -12,6 +12,8 @@ from fuzzyspark.errors import ConfigError, describe_unknown
 from fuzzyspark.model import Model
 from fuzzyspark.options.labels import Label, read_labels
 from fuzzyspark.options.preferences import Preferences
+from fuzzyspark.options.probability import Probability
+from fuzzyspark.options.rule import expand_rule
 
 DEFAULT_THRESHOLD = 0.8
 UNMATCHED = "unmatched"
@@ -43,6 +45,12 @@ class MatchOptions(Model):
     on: Conditions
     threshold: Similarity | None = None
     block: BlockKeys = ()
+    probability: Probability | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _expand_rule(cls, options: Any) -> Any:
+        return expand_rule(options, unwanted="" if "linkage" in cls.model_fields else "linkage")
 
     @property
     def given_threshold(self) -> float | None:
@@ -81,6 +89,7 @@ class JoinOptions(MatchOptions):
     prefer: Preferences = ()
     ties: Literal["first", "all"] = "first"
     bands: dict[str, Similarity] | None = Field(None, min_length=1)
+    bands_by: Literal["similarity", "probability", "confidence"] = "similarity"
     concat: str | None = None
     details: bool = False
     similarity_col: str = Field("similarity", min_length=1)
@@ -118,17 +127,34 @@ class JoinOptions(MatchOptions):
         if self.details and self.how in ("semi", "anti"):
             yield f"details describes a pair, and how={self.how!r} returns only left rows"
         if self.bands:
-            lowest = min(self.bands.values())
-            if UNMATCHED in self.bands:
-                yield f"bands: {UNMATCHED!r} is the verdict of rows with no partner; name this band otherwise"
-            if len(set(self.bands.values())) < len(self.bands):
-                yield "bands: two bands have the same limit"
-            if self.threshold is not None and self.threshold < lowest:
-                yield f"threshold is below the lowest band ({lowest:g}): remove it, or add a lower band"
+            yield from self._list_band_conflicts(self.bands)
+        elif self.bands_by != "similarity":
+            yield "bands_by needs bands"
+
+    def _list_band_conflicts(self, bands: dict[str, float]) -> Iterator[str]:
+        if UNMATCHED in bands:
+            yield f"bands: {UNMATCHED!r} is the verdict of rows with no partner; name this band otherwise"
+        if len(set(bands.values())) < len(bands):
+            yield "bands: two bands have the same limit"
+        if self.bands_by == "probability" and not self.probability:
+            yield 'bands_by="probability" needs a learned rule, which gives the probability'
+        if self.bands_by == "confidence" and (self.keep == "all" or self.how in ("semi", "anti")):
+            yield 'bands_by="confidence" needs a keep other than "all", and a join that shows its matches'
+        lowest = min(self.band_similarities, default=0)
+        if self.threshold is not None and self.threshold < lowest:
+            yield f"threshold is below the lowest band ({lowest:g}): remove it, or add a lower band"
+
+    @property
+    def band_similarities(self) -> list[float]:
+        """The similarity at which each band starts. Bands of confidence have none."""
+        limits = list((self.bands or {}).values())
+        if self.bands_by == "probability" and self.probability:
+            return list(map(self.probability.invert, limits))
+        return limits if self.bands_by == "similarity" else []
 
     @property
     def given_threshold(self) -> float | None:
-        return min(self.bands.values()) if self.threshold is None and self.bands else self.threshold
+        return min(self.band_similarities, default=None) if self.threshold is None else self.threshold
 
     def list_columns(self, side: Side) -> list[str]:
         others = [*(each.column for each in self.prefer), *filter(None, [self.keep_per])]

@@ -19,7 +19,7 @@ from fuzzyspark.options.label_files import read_grids
 from fuzzyspark.text.spellings import Reading, list_readings, trim
 
 DECISION = "match"
-_DECISION_HEADINGS = (DECISION, "is match", "decision", "label")
+DECISION_HEADINGS = (DECISION, "is match", "decision", "label")
 _DECISIONS = {
     **dict.fromkeys(("yes", "y", "true", "1", "1.0", "accept", "accepted", "match"), True),
     **dict.fromkeys(("no", "n", "false", "0", "0.0", "reject", "rejected", "no match"), False),
@@ -118,31 +118,37 @@ def read_labels(source: Any, conditions: Sequence[Condition]) -> tuple[Label, ..
 def _read(source: Any, inputs: list[ColumnPair]) -> Iterable[Label]:
     if isinstance(source, Label) and len(source.left) == len(inputs):
         return [source]
-    if isinstance(source, str | PathLike):
-        wanted = [name for side in SIDES for each in inputs for name in _list_headings(each, side, inputs)]
-        wanted += [name_heading(side, each.label(side)) for side in SIDES for each in inputs]
-        return _read_marks(read_grids(source, [*wanted, *_DECISION_HEADINGS]), inputs, str(source))
-    if hasattr(source, "sparkSession"):
-        # Collected as they are, timestamps would come in the driver's zone, with nothing to show it.
-        plain = source.toDF(*(f"c{n}" for n in range(len(source.columns))))
-        cells = (f"unix_micros({name})" if kind == "timestamp" else name for name, kind in plain.dtypes)
-        rows = plain.selectExpr(*cells).take(_MOST_LABELS + 1)
-        if len(rows) > _MOST_LABELS:
-            raise ConfigError(f"there are more than {_MOST_LABELS:,} decided pairs: take a sample of them")
-        return _read_marks([(source.columns, enumerate(rows, 2))], inputs, "the data frame")
-    if isinstance(source, pd.DataFrame):
-        grid = source.columns, enumerate(source.itertuples(index=False), 2)
-        return _read_marks([grid], inputs, "the data frame")
+    wanted = [name for side in SIDES for each in inputs for name in _list_headings(each, side, inputs)]
+    wanted += [name_heading(side, each.label(side)) for side in SIDES for each in inputs]
+    if opened := open_grids(source, wanted):
+        return _read_marks(opened[0], inputs, opened[1])
     if isinstance(source, list | tuple) and len(source) == 3:
         left, right = (
             _identify(arrange_by_column(values, inputs, side), inputs)
             for side, values in zip(SIDES, source, strict=False)
         )
-        match = _read_decision(source[2], "a listed pair")
+        match = read_decision(source[2], "a listed pair")
         return [] if match is None else [Label(left, right, match)]
     raise ConfigError(
         "expected a marked sheet's path, a data frame, or a list of (left, right, True or False)"
     )
+
+
+def open_grids(source: Any, wanted: Sequence[str]) -> tuple[Sequence[Grid], str] | None:
+    """The tables in a file or a data frame, and what to call it. `wanted` are the headings to expect."""
+    if isinstance(source, str | PathLike):
+        return read_grids(source, [*wanted, *DECISION_HEADINGS]), str(source)
+    if isinstance(source, pd.DataFrame):
+        return [(source.columns, enumerate(source.itertuples(index=False), 2))], "the data frame"
+    if not hasattr(source, "sparkSession"):
+        return None
+    # Collected as they are, timestamps would come in the driver's zone, with nothing to show it.
+    plain = source.toDF(*(f"c{n}" for n in range(len(source.columns))))
+    cells = (f"unix_micros({name})" if kind == "timestamp" else name for name, kind in plain.dtypes)
+    rows = plain.selectExpr(*cells).take(_MOST_LABELS + 1)
+    if len(rows) > _MOST_LABELS:
+        raise ConfigError(f"there are more than {_MOST_LABELS:,} decided pairs: take a sample of them")
+    return [(source.columns, enumerate(rows, 2))], "the data frame"
 
 
 def _identify(values: Iterable[Any], inputs: list[ColumnPair]) -> Identity:
@@ -155,14 +161,14 @@ def _identify(values: Iterable[Any], inputs: list[ColumnPair]) -> Identity:
     )
 
 
-def _read_decision(cell: Any, place: str) -> bool | None:
-    word = _fold(cell)
+def read_decision(cell: Any, place: str) -> bool | None:
+    word = fold_heading(cell)
     if word not in _DECISIONS:
         raise ConfigError(f"{place}: {DECISION} must be yes, no or empty")
     return _DECISIONS[word]
 
 
-def _fold(cell: Any) -> str:
+def fold_heading(cell: Any) -> str:
     return re.sub(r"[\s_:]+", " ", spell(cell, "text").casefold()).strip()
 
 
@@ -171,20 +177,20 @@ def _read_marks(grids: Iterable[Grid], inputs: list[ColumnPair], name: str) -> I
     labels: dict[tuple[Identity, ...], Label] = {}
     found = False
     for header, records in grids:
-        names = [_fold(cell) for cell in header]
+        names = [fold_heading(cell) for cell in header]
         sides = [
             [_find_column(names, _list_headings(each, side, inputs)) for each in inputs] for side in SIDES
         ]
         used = {*sides[0], *sides[1]}
         others = [at for at, name in enumerate(names) if name and at not in used]
-        decision = next((at for at in others if names[at] in _DECISION_HEADINGS), None)
+        decision = next((at for at in others if names[at] in DECISION_HEADINGS), None)
         if -1 in used or (decision is None and others):
             continue
         found = True
         for line, cells in records:
             place = f"{name}, row {line}"
             left, right = (_identify((cells[at] for at in side), inputs) for side in sides)
-            match = True if decision is None else _read_decision(cells[decision], place)
+            match = True if decision is None else read_decision(cells[decision], place)
             if match is None or not any((*left, *right)):
                 continue
             if labels.setdefault((left, right), Label(left, right, match)).match != match:
@@ -197,9 +203,9 @@ def _read_marks(grids: Iterable[Grid], inputs: list[ColumnPair], name: str) -> I
 
 def _list_headings(column: ColumnPair, side: Side, inputs: list[ColumnPair]) -> list[str]:
     """A column may also be named as in a join's result."""
-    name = _fold(column.label(side))
+    name = fold_heading(column.label(side))
     spellings = [f"{side} {name}", f"{name} {side}"]
-    if side == "left" or name not in {_fold(each.label("left")) for each in inputs}:
+    if side == "left" or name not in {fold_heading(each.label("left")) for each in inputs}:
         spellings.append(name)
     return [*spellings, side] if len({each.label(side) for each in inputs}) == 1 else spellings
 

@@ -1,15 +1,11 @@
 """Plans and values as a person reads them."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from datetime import timedelta
-from html import escape
-from os import PathLike
-from pathlib import Path
 
 from fuzzyspark.conditions.base import BETWEEN_ELEMENTS, ColumnPair, Condition
 from fuzzyspark.conditions.block_keys import BlockKey
-from fuzzyspark.errors import ConfigError
 from fuzzyspark.options.labels import mark_fraction
 from fuzzyspark.scoring.plan import Plan
 from fuzzyspark.search.candidates import choose_gate_blocks
@@ -17,28 +13,8 @@ from fuzzyspark.spark.stage import MatchStage
 from fuzzyspark.text.spellings import EPOCH
 
 
-class Printed:
-    """Shows its `__str__` in a console and in a notebook."""
-
-    def __repr__(self) -> str:
-        return str(self)
-
-    def _repr_html_(self) -> str:
-        return f'<pre style="white-space: pre-wrap">{escape(str(self))}</pre>'
-
-
-@contextmanager
-def guard_write(path: str | PathLike[str]) -> Iterator[None]:
-    """Makes the file's folder, and words any failure."""
-    try:
-        Path(path).parent.mkdir(parents=True, exist_ok=True)
-        yield
-    except OSError as error:
-        raise ConfigError(f"cannot write {path}: {error.strerror}") from None
-
-
 def describe_condition(condition: Condition) -> str:
-    return f"{condition.name} ({', '.join(filter(None, [condition.method, condition.describe_limits()]))})"
+    return f"{condition.name} ({condition.describe_method()})"
 
 
 def describe_block_key(key: BlockKey) -> str:

@@ -54,6 +54,17 @@ class Measures(NamedTuple):
     similarity: np.ndarray
     """NaN where nothing was compared."""
 
+    def meet_limits(self, plan: Plan) -> np.ndarray:
+        """Which pairs would match but for the threshold."""
+        met = ~np.isnan(self.similarity)
+        for condition, holds, scores in zip(plan.conditions, self.holds, self.scores, strict=True):
+            met &= np.where(np.isnan(scores), not condition.required, holds | condition.soft)
+        return met
+
+    def apply_limits(self, plan: Plan) -> np.ndarray:
+        """The similarity of those pairs, and 0 for the others."""
+        return np.where(self.meet_limits(plan), self.similarity, 0)
+
 
 def average_scores(plan: Plan, scores: np.ndarray) -> np.ndarray:
     """The weighted mean of scores[condition, pair], in which NaN is left out. 1 if nothing has a weight."""

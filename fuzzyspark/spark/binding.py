@@ -9,6 +9,7 @@ from pyspark.sql import DataFrame
 from fuzzyspark.conditions.base import SIDES, Condition, Side
 from fuzzyspark.errors import ConfigError
 from fuzzyspark.options.join import JoinOptions
+from fuzzyspark.options.rule import Rule
 from fuzzyspark.scoring.plan import Plan
 from fuzzyspark.spark.frames import KeyedFrame
 from fuzzyspark.spark.schema import (
@@ -21,7 +22,7 @@ from fuzzyspark.spark.schema import (
 )
 from fuzzyspark.spark.stage import MatchStage
 
-On = str | Condition | Sequence[str | Condition] | None
+On = str | Condition | Rule | Sequence[str | Condition] | None
 
 
 class StoredTable(ABC):

@@ -57,7 +57,8 @@ class KeyedFrame:
     def _encode(self, pair: ColumnPair, against: T.DataType | None) -> Column:
         name, *others = pair.columns(self.side)
         column, dtype = self.column(name), find_type(self.schema, name, self.side)
-        if others:  # the casts drop collations, which need not agree
+        if others or (pair.cast and not isinstance(dtype, T.ArrayType)):
+            # The casts drop collations, which need not agree.
             texts = (
                 self.column(each).cast("string").cast("binary").cast("string") for each in (name, *others)
             )

@@ -21,10 +21,12 @@ TASK_BYTES = 1 << 30
 _LABELLING_BYTES = 200
 
 
-def partition_by_component(edges: DataFrame, edge_bytes: int, cores: int) -> DataFrame:
+def partition_by_component(
+    edges: DataFrame, edge_bytes: int, cores: int, other_bytes: float = 0
+) -> DataFrame:
     """The edges, with no component split between partitions. A task spends `edge_bytes` on each of them."""
     edges = freeze(edges)
-    tasks = ceil(edges.count() * edge_bytes / TASK_BYTES)
+    tasks = ceil((edges.count() * edge_bytes + other_bytes) / TASK_BYTES)
     if tasks <= 1:
         return edges.coalesce(1)
     labelled = merge_join(edges, find_components(edges).withColumnRenamed("node", "a"), "a", "left")

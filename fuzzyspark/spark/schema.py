@@ -14,7 +14,9 @@ from fuzzyspark.scoring.plan import Plan
 
 _TEXT = (T.StringType, T.CharType, T.VarcharType)
 _TIMES = (T.DateType, T.TimestampType, T.TimestampNTZType)
-_NEEDS = {
+_WRITTEN = (T.NumericType, T.BooleanType, T.DateType, T.TimestampNTZType)
+"""Types whose text does not depend on the session's zone."""
+_NEEDS: dict[str, tuple[tuple[type, ...], str]] = {
     "text": (_TEXT, 'text: cast it with .cast("string"), or compare it with Exact, Number or Date'),
     "number": ((T.NumericType, *_TEXT), 'a number or text: cast it with .cast("double")'),
     "degrees": ((T.NumericType, *_TEXT), 'a number or text: cast it with .cast("double")'),
@@ -86,6 +88,7 @@ def _check_pair(column: ColumnPair, schemas: Mapping[Side, T.StructType]) -> Ite
             yield from error.problems
             continue
         accepted, wanted = _NEEDS.get(column.encoding, ((T.DataType,), ""))
+        accepted += _WRITTEN if column.cast else ()
         listed = column.listed and isinstance(dtype, T.ArrayType) and len(column.columns(side)) == 1
         if not isinstance(dtype.elementType if listed else dtype, (*accepted, T.NullType)):  # type: ignore[attr-defined]
             if isinstance(dtype, T.ArrayType) and column.encoding == "text":
@@ -115,6 +118,11 @@ def find_family(dtype: T.DataType) -> str:
     """One of "text", "number", "time", or else the type's own name."""
     known = (name for name, (accepted, _) in _NEEDS.items() if isinstance(dtype, accepted))
     return next(known, dtype.simpleString())
+
+
+def has_text(dtype: T.DataType) -> bool:
+    """Whether a `Text` with `as_text` takes values of this type."""
+    return isinstance(dtype, _TEXT + _WRITTEN)
 
 
 def is_text(dtype: T.DataType) -> bool:

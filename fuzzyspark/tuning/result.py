@@ -11,7 +11,7 @@ from fuzzyspark.conditions.base import SIDES
 from fuzzyspark.errors import ConfigError
 from fuzzyspark.options.join import MatchOptions
 from fuzzyspark.options.labels import name_heading
-from fuzzyspark.reporting.phrases import Printed, guard_write
+from fuzzyspark.printing import Printed, guard_write
 from fuzzyspark.tuning.findings import Findings
 from fuzzyspark.tuning.page import check_page_path, render_page
 from fuzzyspark.tuning.sheet import write_sheet

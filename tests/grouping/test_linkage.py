@@ -12,7 +12,9 @@ GRAPHS = st.dictionaries(ENDS, st.sampled_from([0.0, 0.1, 0.333333333333, 0.9, 1
 
 
 def chunks(graph):
-    edges = sorted(((*ends, score) for ends, score in graph.items()), key=lambda e: (e[0], e[0] == e[1], -e[2], e[1]))
+    edges = sorted(
+        ((*ends, score) for ends, score in graph.items()), key=lambda e: (e[0], e[0] == e[1], -e[2], e[1])
+    )
     return [Edges(*map(np.array, zip(*edges[n : n + 3], strict=True))) for n in range(0, len(edges), 3)]
 
 

@@ -4,9 +4,9 @@ import pytest
 
 from fuzzyspark.errors import ConfigError
 from fuzzyspark.job.cli import main
-from fuzzyspark.job.config_file import read_tables
 from fuzzyspark.job.join_config import JoinConfig
 from fuzzyspark.job.redaction import Secrets
+from fuzzyspark.options.toml_files import read_tables
 
 
 def load(*settings, secrets=None, **changes):

@@ -17,11 +17,12 @@ from fuzzyspark.errors import ConfigError, DataError
 from fuzzyspark.explanation.api import explain_values
 from fuzzyspark.job.arguments import add_set_argument, load_config
 from fuzzyspark.job.commands.estimate import DraftConfig
-from fuzzyspark.job.config_file import apply_settings, read_tables
+from fuzzyspark.job.config_file import apply_settings
 from fuzzyspark.job.places import infer_format
 from fuzzyspark.job.read.source_config import Source
 from fuzzyspark.job.read.typed import set_spellings
 from fuzzyspark.options.join import JoinOptions
+from fuzzyspark.options.toml_files import read_tables
 from fuzzyspark.scoring.plan import Plan
 from fuzzyspark.tables.files import open_table
 from fuzzyspark.tables.layout import TableFile

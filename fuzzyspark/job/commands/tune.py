@@ -14,7 +14,8 @@ from fuzzyspark.job.commands.estimate import DraftConfig
 from fuzzyspark.job.join_inputs import read_inputs
 from fuzzyspark.job.run import start_run
 from fuzzyspark.options.labels import read_labels
-from fuzzyspark.reporting.phrases import format_count, guard_write
+from fuzzyspark.printing import guard_write
+from fuzzyspark.reporting.phrases import format_count
 from fuzzyspark.tuning.api import SAMPLE, tune_join
 from fuzzyspark.tuning.page import check_page_path
 from fuzzyspark.tuning.result import REVIEWED

@@ -1,0 +1,1 @@
+"""`learn`: a rule from the tables themselves."""

@@ -1,0 +1,82 @@
+"""Learning a join's rule. Best matches that lead clearly are the true pairs, their runners-up the false."""
+
+import numpy as np
+
+from fuzzyspark.learning.candidates import Pool, score_candidates, score_random_pairs
+from fuzzyspark.learning.comparisons import Menu
+from fuzzyspark.learning.known_pairs import Known
+from fuzzyspark.learning.weights import Examples, Lesson, fit_weights, guess_weights, refuse_to_guess
+from fuzzyspark.search.matcher import Matcher
+from fuzzyspark.tuning.chances import (
+    TOP_PLACES,
+    compare_with_chance,
+    cut_by_chances,
+    estimate_chances,
+    list_top_scores,
+    place_scores,
+)
+
+SAMPLE, PLACES = 3000, 8
+_UNCLEAR = 0.4
+"""The share of the best matches, those with the smallest leads, that teach nothing."""
+_PENALTY = 1e-3
+_PRIOR = 0.25
+"""The share of the weights that goes by how rare an agreement is, which needs few examples."""
+_FEWEST = 4
+_STANDS_OUT = 0.7, 0.3
+"""A whole record's score, and its lead, either of which makes a match more than a slight resemblance."""
+_COMMON = 0.1
+
+
+def learn_join(menu: Menu, matcher: Matcher, pool: Pool, known: Known) -> Lesson:
+    size = len(matcher.right)
+    pairs = np.unique(np.append(pool.i * size + pool.j, known.i * size + known.j))
+    if not len(pairs):
+        raise refuse_to_guess("no row resembles a row of the other table")
+    (i, j), labelled = np.divmod(pairs, size), np.searchsorted(pairs, known.i * size + known.j)
+    scored = score_candidates(matcher, len(menu.comparisons), i, j)
+    guesses = Examples(scored.scores, *_guess_examples(i, j, scored.whole, pool.sampled, labelled, known))
+    examples = guesses.add_labels(scored.scores[labelled], known.true)
+    # Whether two names are equal says little that their similarity does not, and fits the easy pairs.
+    usable = np.array([not each.sharp or each.content not in ("name", "text") for each in menu.comparisons])
+    if (weights := fit_weights(examples.balance(), usable, _PENALTY)) is None:
+        raise refuse_to_guess("no column tells the best matches from their runners-up")
+    by_chance = score_random_pairs(matcher, len(menu.comparisons), pool.sampled, size)
+    weights = weights.blend(
+        guess_weights(menu.comparisons, examples.scores[examples.true > 0], by_chance), _PRIOR
+    )
+    scores = weights.apply(scored)
+    top = list_top_scores(i, scores, pool.sampled)
+    if known.true.sum() < _FEWEST and not _has_matches(list_top_scores(i, scored.whole, pool.sampled), top):
+        raise refuse_to_guess("the best matches do not stand clear of their runners-up, as true ones would")
+    leading = place_scores(i, scores)[labelled] == 0
+    cut = cut_by_chances(top[0], estimate_chances(top), scores[labelled[leading]], known.true[leading])
+    matched, several = (top[:2] >= cut.threshold).mean(axis=1)
+    notes = [f"Learned from {pool.sampled:,} distinct left rows, of which {matched:.0%} have a match."]
+    if several >= 0.01:
+        notes.append(f'{several:.0%} have several. The threshold is chosen for keep="best".')
+    return Lesson(weights, cut, examples, notes)
+
+
+def _has_matches(unlearned: np.ndarray, learned: np.ndarray) -> bool:
+    """Whether some best matches stand out and are more than chance would give, or else many stand out."""
+    standing = (unlearned[0] > _STANDS_OUT[0]) | (unlearned[0] - unlearned[-1] > _STANDS_OUT[1])
+    beyond_chance = compare_with_chance(learned[0], learned[1]) > 0.5
+    return standing.sum() >= _FEWEST and (beyond_chance.sum() >= _FEWEST or standing.mean() >= _COMMON)
+
+
+def _guess_examples(
+    i: np.ndarray, j: np.ndarray, likeness: np.ndarray, sampled: int, labelled: np.ndarray, known: Known
+) -> tuple[np.ndarray, np.ndarray]:
+    """Which pairs, other than the `labelled`, are taken as true and as false."""
+    places, top = place_scores(i, likeness), list_top_scores(i, likeness, int(i.max()) + 1)
+    lead = (top[0] - top[1])[i]
+    mutual = (places == 0) & (place_scores(j, likeness) == 0) & (i < sampled)
+    true = mutual & (lead >= np.quantile(lead[mutual], _UNCLEAR)) if mutual.any() else mutual
+    true[labelled[~known.true]] = False
+    # A labelled match has runners-up too, unless they are more alike than it is, and so perhaps true as well.
+    highest = np.where(np.bincount(i, true) > 0, 1, np.full(top.shape[1], TOP_PLACES))
+    np.minimum.at(highest, known.i[known.true], places[labelled[known.true]] + 1)
+    false = (places >= highest[i]) & (places < TOP_PLACES)
+    false[labelled] = False
+    return true.astype(float), false.astype(float)
