@@ -14,7 +14,8 @@ APT := apt-get update -q && apt-get install -qy --no-install-recommends
 .PHONY: demo test lint test-slow archive java postgresql
 
 demo: .venv/installed java
-	$(BIN)/fuzzyspark run conf/demo.toml --show 20
+	$(BIN)/fuzzyspark join conf/data/signups.csv conf/data/accounts.csv --how left --keep best \
+		--out out/signups --overwrite --show 10
 
 test: lint java
 	$(BIN)/pytest $(PARALLEL)

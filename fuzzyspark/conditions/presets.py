@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any
 
+from fuzzyspark.conditions.base import SIDES, Condition
 from fuzzyspark.conditions.text import Text
 from fuzzyspark.errors import ConfigError
 from fuzzyspark.text.normalizer import Normalizer
@@ -77,3 +78,18 @@ product = _define_preset(
     },
     numbers="agree",
 )
+
+
+def shorten_config(condition: Condition) -> dict[str, Any]:
+    """Its `to_config`, under the name of the preset whose word lists it has, if any."""
+    for name, preset in PRESETS.items() if condition.normalizer and condition.graded else ():
+        plain = preset(condition.columns("left"), condition.columns("right"))
+        if plain.normalize == condition.normalizer:
+            changed = {key: each for key, each in condition if each != getattr(plain, key)}
+            sides: dict[str, Any] = {key: each for key, each in plain.to_config().items() if key in SIDES}
+            return {
+                "kind": name,
+                **sides,
+                **{key: False if each is None else each for key, each in changed.items()},
+            }
+    return condition.to_config()

@@ -11,13 +11,13 @@ import numpy as np
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
-from fuzzyspark.conditions.base import Condition
 from fuzzyspark.errors import ConfigError
 from fuzzyspark.index.folder import IndexFolder
 from fuzzyspark.index.manifest import Manifest
 from fuzzyspark.index.parts import IndexParts
 from fuzzyspark.index.preparation import is_current, name_preparer
 from fuzzyspark.options.join import MatchOptions
+from fuzzyspark.options.rule import Rule
 from fuzzyspark.scoring.plan import Plan
 from fuzzyspark.spark.binding import On, StoredTable
 from fuzzyspark.spark.frames import KeyedFrame
@@ -40,16 +40,16 @@ def build_index(
 
     Args:
         right: the reference table. All its columns are stored.
-        on: the conditions, as for `fuzzy_join`. At least one is a `Text`.
+        on: the conditions or a rule, as for `fuzzy_join`. At least one is a `Text`.
         path: a new folder, on any file system that the driver and the executors share.
         overwrite: replace an index that is there. Readers see the old one until the new one is whole.
     """
-    return build(right, MatchOptions(on=on).on, path, overwrite=overwrite)
+    return build(right, MatchOptions(on=on), path, overwrite=overwrite)
 
 
 def build(
     right: DataFrame,
-    on: tuple[Condition, ...],
+    options: MatchOptions,
     path: str | os.PathLike[str],
     *,
     overwrite: bool,
@@ -57,7 +57,8 @@ def build(
 ) -> "Index":
     """`build_index`, with its conditions validated already. `untyped` is as in `Manifest`."""
     check_frame(right, "right")
-    manifest = Manifest(on=on, columns=right.schema.jsonValue(), untyped=untyped)
+    on, limits = options.on, {"threshold": options.threshold, "probability": options.probability}
+    manifest = Manifest(on=on, **limits, columns=right.schema.jsonValue(), untyped=untyped)
     if not manifest.texts:
         raise ConfigError("an index prepares Text conditions, and there is none: join the table itself")
     named = [*right.columns, *(name for each in on for name in each.columns("right"))]
@@ -110,6 +111,11 @@ class Index(StoredTable):
 
     def __repr__(self) -> str:
         return f"<Index of {self.manifest.rows:,} rows at {self._folder.path}>"
+
+    @property
+    def rule(self) -> Rule:
+        """Its conditions, with the threshold and probability of any rule that it was built for."""
+        return Rule(on=self.on, threshold=self.manifest.threshold, probability=self.manifest.probability)
 
     @property
     def columns(self) -> list[str]:

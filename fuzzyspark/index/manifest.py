@@ -8,6 +8,7 @@ from pyspark.sql import types as T
 from fuzzyspark.conditions.registry import Conditions
 from fuzzyspark.errors import ConfigError
 from fuzzyspark.model import Model
+from fuzzyspark.options.probability import Probability
 from fuzzyspark.scoring.plan import Plan
 from fuzzyspark.spark.schema import fit_arrays
 
@@ -30,6 +31,9 @@ class Segment(IndexPart):
 
 class Manifest(Model):
     on: Conditions
+    threshold: float | None = None
+    probability: Probability | None = None
+    """These two come with a rule."""
     columns: dict[str, Any]
     """The table's schema, as Spark writes it in JSON."""
     prepared_by: str = ""

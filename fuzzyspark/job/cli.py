@@ -12,9 +12,10 @@ from fuzzyspark.job.failures import EXIT_CODES, find_cause, format_crash, quote_
 from fuzzyspark.job.redaction import Secrets
 
 # The modules in fuzzyspark.job.commands, in the order of the help.
-COMMANDS = ["join", "run", "group", "index", "estimate", "tune", "explain", "pack"]
+COMMANDS = ["join", "run", "group", "learn", "index", "estimate", "tune", "explain", "pack"]
 
 _EPILOG = """examples:
+  fuzzyspark join orders.csv customers.csv --out out/matches
   fuzzyspark join reviews.csv cities.csv --on arrival=city --how left --keep best --out out/reviews
   fuzzyspark run conf/demo.toml --set join.threshold=0.9
 

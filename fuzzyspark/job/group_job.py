@@ -1,5 +1,6 @@
 """The grouping job: read, group, publish."""
 
+from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from fuzzyspark.grouping.api import group
@@ -7,7 +8,7 @@ from fuzzyspark.job.config import Config
 from fuzzyspark.job.join_job import print_rows
 from fuzzyspark.job.join_result import select_users_columns
 from fuzzyspark.job.read.source_config import Source
-from fuzzyspark.job.read.sources import read_source
+from fuzzyspark.job.read.sources import Input, read_source
 from fuzzyspark.job.read.typed import apply_spellings
 from fuzzyspark.job.run import Run
 from fuzzyspark.job.summary import Report
@@ -22,6 +23,10 @@ class GroupConfig(Config):
     output: Output
 
 
+def spell_both_sides(opened: Input, options: GroupOptions) -> tuple[DataFrame, GroupOptions]:
+    return apply_spellings(opened, "right", apply_spellings(opened, "left", options)[1])
+
+
 def run_group(run: Run, config: GroupConfig, report: Report, show: int) -> None:
     """`show` is the number of the result's rows to print."""
     stage = run.progress.stage
@@ -31,8 +36,7 @@ def run_group(run: Run, config: GroupConfig, report: Report, show: int) -> None:
         report.check([opened])
         outputs.check([opened], config.list_files())
         outputs.require_rows("input", opened, opened.rows)
-        _, options = apply_spellings(opened, "left", config.group)
-        frame, options = apply_spellings(opened, "right", options)
+        frame, options = spell_both_sides(opened, config.group)
     with stage("group"):
         result = group(frame, options)
         result = run.keep(result.select(select_users_columns(result.columns)))

@@ -1,9 +1,10 @@
 """The index job: build, update, refresh or vacuum a stored index."""
 
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
+from fuzzyspark.conditions.base import Similarity
 from fuzzyspark.conditions.registry import Conditions
 from fuzzyspark.errors import ConfigError
 from fuzzyspark.index.api import Index, build, load_index
@@ -18,6 +19,9 @@ from fuzzyspark.job.summary import Report
 from fuzzyspark.job.write.output_config import Output
 from fuzzyspark.job.write.outputs import refuse_empty
 from fuzzyspark.model import Model
+from fuzzyspark.options.join import MatchOptions
+from fuzzyspark.options.probability import Probability
+from fuzzyspark.options.rule import expand_rule
 
 Action = Literal["build", "update", "refresh", "vacuum"]
 
@@ -25,7 +29,14 @@ Action = Literal["build", "update", "refresh", "vacuum"]
 class IndexOptions(Model):
     action: Action = "build"
     on: Conditions | None = None
+    threshold: Similarity | None = None
+    probability: Probability | None = None
     key: str | tuple[str, ...] = ()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _expand_rule(cls, options: Any) -> Any:
+        return expand_rule(options, unwanted="linkage")
 
 
 class IndexPlace(Model):
@@ -86,7 +97,8 @@ def _change_index(run: Run, config: IndexConfig, report: Report) -> Index:
         replaces = overwrite and (place / "manifests").exists()
         if replaces and not config.output.allow_empty and table.frame.isEmpty():
             raise refuse_empty("input", table, config.output.path)
-        return build(table.frame, options.on, place.uri, overwrite=overwrite, untyped=untyped)
+        rule = MatchOptions(on=options.on, threshold=options.threshold, probability=options.probability)
+        return build(table.frame, rule, place.uri, overwrite=overwrite, untyped=untyped)
     report.check([])
     index = load_index(run.spark, place.uri)
     if options.action != "update":

@@ -39,7 +39,7 @@ class JoinInputs:
 
 
 def read_inputs(run: Run, config: JoinConfig) -> JoinInputs:
-    index, opened, problems = _load_index(run, config.right), [], list[str]()
+    index, opened, problems = find_index(run, config.right), [], list[str]()
     for side in SIDES[: 1 if index else 2]:
         try:
             opened.append(read_source(run, side, getattr(config, side), config.join.list_columns(side)))
@@ -55,7 +55,7 @@ def read_inputs(run: Run, config: JoinConfig) -> JoinInputs:
     return JoinInputs(left, index.widen(right) if index else right, options, opened)
 
 
-def _load_index(run: Run, source: Source) -> Index | None:
+def find_index(run: Run, source: Source) -> Index | None:
     """The index that `[right]` names, if it names one."""
     if not source.path or source.format not in (None, "index"):
         return None

@@ -11,12 +11,12 @@ from pyspark.sql import DataFrame
 from fuzzyspark.conditions.base import SIDES
 from fuzzyspark.learning import for_groups, for_joins
 from fuzzyspark.learning.candidates import gather_pool, plan_learning
-from fuzzyspark.learning.comparisons import Menu, Spellings, draw_up_menu
+from fuzzyspark.learning.comparisons import Menu, Spellings, draw_up_menu, name_apart
+from fuzzyspark.learning.fitting import Lesson
 from fuzzyspark.learning.for_groups import learn_grouping
 from fuzzyspark.learning.for_joins import learn_join
 from fuzzyspark.learning.known_pairs import Known, KnownKeys, find_known_keys
 from fuzzyspark.learning.label_tables import read_marked_pairs
-from fuzzyspark.learning.weights import Lesson
 from fuzzyspark.options.join import JoinOptions
 from fuzzyspark.options.rule import Rule
 from fuzzyspark.search.matcher import Matcher
@@ -79,9 +79,10 @@ def _learn_grouping(stage: MatchStage, menu: Menu, labelled: KnownKeys) -> Lesso
 
 def _write_rule(menu: Menu, lesson: Lesson, linkage: str | None) -> Rule:
     (shares, missing), (scores, true, false) = lesson.weights, lesson.examples
-    conditions, evidence = [], {}
-    for n in np.flatnonzero(shares):
-        condition, present = menu.comparisons[n].condition, ~np.isnan(scores[:, n])
+    chosen, conditions, evidence = np.flatnonzero(shares), [], {}
+    named = name_apart((menu.comparisons[n].condition for n in chosen), menu.gates)
+    for n, condition in zip(chosen, named, strict=True):
+        present = ~np.isnan(scores[:, n])
         conditions.append(condition.replace(weight=round(float(shares[n]), 3), missing=float(missing[n])))
         means = [
             each[present] @ scores[present, n] / max(each[present].sum(), 1e-9) for each in (true, false)

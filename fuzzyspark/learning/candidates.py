@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fuzzyspark.conditions.base import SIDES, Condition
-from fuzzyspark.learning.comparisons import Menu
+from fuzzyspark.learning.comparisons import Menu, name_apart
 from fuzzyspark.reporting.counting import merge_matches, tabulate_matches
 from fuzzyspark.scoring.key_table import KeyTable
 from fuzzyspark.scoring.plan import Plan, Top
@@ -19,6 +19,7 @@ from fuzzyspark.spark.sampling import CountedKeys, map_over_keys, sample_by_rows
 from fuzzyspark.spark.stage import MatchStage
 
 _SEARCH_FLOOR = 0.1
+_TYPO_EDITS = 2
 _RANDOM_PAIRS = 20_000
 _SAMPLED_BYTES = 4_000_000
 """Very long rows make a smaller sample."""
@@ -43,6 +44,8 @@ class Scored(NamedTuple):
     whole: np.ndarray
     allowed: np.ndarray
     """Whether the pair meets the user's gates and limits."""
+    typos: np.ndarray
+    """[pair, comparison]: whether it counts edits, and at most those of a typo."""
 
     def take(self, pairs: np.ndarray) -> "Scored":
         return Scored(*(each[pairs] for each in self))
@@ -50,8 +53,8 @@ class Scored(NamedTuple):
 
 def plan_learning(menu: Menu) -> list[Condition]:
     """The comparisons, the gates, and last the whole record."""
-    conditions = [*(each.condition for each in menu.comparisons), *menu.gates]
-    return [*conditions, menu.whole.replace(name=" ".join(each.name for each in conditions) + " ")]
+    *named, whole = name_apart([*(each.condition for each in menu.comparisons), menu.whole], menu.gates)
+    return [*named, *menu.gates, whole]
 
 
 def gather_pool(stage: MatchStage, menu: Menu, count: int, neighbours: int, labelled: pa.Array) -> Pool:
@@ -95,5 +98,6 @@ def score_candidates(matcher: Matcher, comparisons: int, i: np.ndarray, j: np.nd
     for start in range(0, max(len(i), 1), CHUNK):
         found = matcher.measure(i[start : start + CHUNK], j[start : start + CHUNK])
         scores = found.scores.T.astype(np.float32)
-        parts.append((scores[:, :comparisons], np.nan_to_num(scores[:, -1]), found.meet_limits(matcher.plan)))
+        allowed, typos = found.meet_limits(matcher.plan), found.distances[:comparisons].T <= _TYPO_EDITS
+        parts.append((scores[:, :comparisons], np.nan_to_num(scores[:, -1]), allowed, typos))
     return Scored(*map(np.concatenate, zip(*parts, strict=True)))

@@ -1,6 +1,6 @@
 """The comparisons from which a rule is picked: some for each column, by what it holds."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from pyspark.sql import DataFrame
@@ -37,6 +37,8 @@ class Comparison(NamedTuple):
     sharp: bool = False
     """Whether it tests for equality, and so says nothing of near values."""
     given_name: bool = False
+    stands_in: bool = False
+    """Whether it takes the place of the comparison before it, should the column differ by typos alone."""
 
 
 class Menu(NamedTuple):
@@ -66,7 +68,7 @@ def draw_up_menu(frames: Sequence[DataFrame], on: Any, spellings: Spellings) -> 
     # Longer texts often hold what the other table has in a column of its own, such as a model number.
     if not choice.conditions and len(parts) > 1 and any(each.length > _WORDY for each in parts):
         comparisons.append(Comparison(whole, len(choice.profiles), "whole record"))
-    return Menu(_name_apart(comparisons, choice.gates), choice.gates, whole, choice.notes)
+    return Menu(comparisons, choice.gates, whole, choice.notes)
 
 
 def _has_text(profile: Profile) -> bool:
@@ -88,6 +90,8 @@ def _list_comparisons(
             *columns, metric=metric, normalize=normalize, as_text=_needs_cast(profile), missing="skip"
         )
         yield Comparison(text, n, content, given_name=profile.holds_given_names)
+        if content in ("name", "text"):
+            yield Comparison(text.replace(metric="levenshtein"), n, content, stands_in=True)
     near = _list_nearness(profile, frames, spellings)
     yield from (Comparison(each, n, content, sharp=not at) for at, each in enumerate(near))
     if near or content == "long text" or profile.is_listed:
@@ -122,11 +126,10 @@ def _list_nearness(profile: Profile, frames: Sequence[DataFrame], spellings: Spe
     return found
 
 
-def _name_apart(comparisons: list[Comparison], gates: list[Condition]) -> list[Comparison]:
+def name_apart(conditions: Iterable[Condition], gates: Sequence[Condition]) -> list[Condition]:
     """A column's first comparison has its name, and the others add what they test."""
     taken, named = {each.name.casefold() for each in gates}, []
-    for each in comparisons:
-        condition = each.condition
+    for condition in conditions:
         limit = next(iter(condition.limits.values()), 0) if condition.soft else None
         suffix = condition.method if limit is None else f"within_{limit:g}" if limit else "equal"
         names = (
@@ -136,5 +139,5 @@ def _name_apart(comparisons: list[Comparison], gates: list[Condition]) -> list[C
         )
         name = next(each for each in names if each.casefold() not in taken)
         taken.add(name.casefold())
-        named.append(each._replace(condition=condition.replace(name=name)))
+        named.append(condition.replace(name=name))
     return named

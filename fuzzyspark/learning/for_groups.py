@@ -12,16 +12,17 @@ import numpy as np
 
 from fuzzyspark.learning.candidates import Scored, score_candidates, score_random_pairs
 from fuzzyspark.learning.comparisons import Comparison, Menu
-from fuzzyspark.learning.known_pairs import Known
-from fuzzyspark.learning.weights import (
+from fuzzyspark.learning.fitting import (
     AGREES,
     Examples,
     Lesson,
     Weights,
     fit_weights,
     guess_weights,
+    pick_comparisons,
     refuse_to_guess,
 )
+from fuzzyspark.learning.known_pairs import Known
 from fuzzyspark.search.matcher import Matcher
 from fuzzyspark.tuning.chances import Cut, find_best_threshold
 from fuzzyspark.tuning.logistic import correct_probability, fit_probability
@@ -32,6 +33,8 @@ _ROUNDS = 3
 _PENALTY = 1e-4
 _DEEP, _ALIKE, _FEWEST = 0.25, 0.6, 4
 """The evidence needed: a valley so deep, and above it so many pairs whose whole records score so much."""
+_MARGIN = 0.015
+"""A neighbourhood does not show how large the groups are that a slightly lower threshold would merge."""
 _OTHER_NAME = 0.65
 _CROWD, _NEARLY_EQUAL = 10, 0.9
 
@@ -45,8 +48,9 @@ def learn_grouping(menu: Menu, matcher: Matcher, members: np.ndarray, known: Kno
     pairs, labelled = score(near.i, near.j), score(np.maximum(known.i, known.j), np.minimum(known.i, known.j))
     spokes = pairs.take(near.spokes)
     closest = spokes.scores[spokes.whole >= np.quantile(spokes.whole, 0.99)]
+    plain = np.array([not each.stands_in for each in menu.comparisons])
     by_chance = score_random_pairs(matcher, len(menu.comparisons), len(members), len(members))
-    weights = guess_weights(menu.comparisons, closest, by_chance)
+    weights = guess_weights(menu.comparisons, plain, closest, by_chance)
     # The first guess and the whole record keep a say in each round, so that the weights cannot drift far.
     anchor = (_standardise(weights.apply(pairs), near) + _standardise(pairs.whole, near)) / 2
     true, depth = _group_neighbours(near, pairs, weights, anchor, np.zeros(len(near.spokes), bool))
@@ -56,9 +60,10 @@ def learn_grouping(menu: Menu, matcher: Matcher, members: np.ndarray, known: Kno
     true &= ~relatives
     # Tests of equality make the scores lumpy, with valleys of their own, so they join in the last round.
     smooth = np.array([not each.sharp for each in menu.comparisons])
+    usable = pick_comparisons(menu.comparisons, spokes.take(true), by_chance)
     for rounds_left in reversed(range(_ROUNDS)):
         examples = Examples(spokes.scores, true * 1.0, ~true * 1.0).add_labels(labelled.scores, known.true)
-        if (fitted := fit_weights(examples, smooth | (not rounds_left), _PENALTY)) is None:
+        if (fitted := fit_weights(examples, usable & (smooth | (not rounds_left)), _PENALTY)) is None:
             raise refuse_to_guess("no column tells duplicates from other rows")
         weights = fitted
         if rounds_left:
@@ -66,7 +71,9 @@ def learn_grouping(menu: Menu, matcher: Matcher, members: np.ndarray, known: Kno
     heights = near.link(weights.apply(pairs))
     unlabelled = fit_probability(weights.apply(spokes), true)
     curve = correct_probability(unlabelled, weights.apply(labelled), known.true)
-    threshold = find_best_threshold(heights[near.filled], true) + curve.midpoint - unlabelled.midpoint
+    threshold = (
+        find_best_threshold(heights[near.filled], true) + _MARGIN + curve.midpoint - unlabelled.midpoint
+    )
     share = (heights.max(axis=1) >= threshold).mean()
     notes = [f"Learned from {len(members):,} distinct rows; {share:.0%} have a near-duplicate."]
     if relatives.any():

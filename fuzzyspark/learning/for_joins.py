@@ -4,8 +4,15 @@ import numpy as np
 
 from fuzzyspark.learning.candidates import Pool, score_candidates, score_random_pairs
 from fuzzyspark.learning.comparisons import Menu
+from fuzzyspark.learning.fitting import (
+    Examples,
+    Lesson,
+    fit_weights,
+    guess_weights,
+    pick_comparisons,
+    refuse_to_guess,
+)
 from fuzzyspark.learning.known_pairs import Known
-from fuzzyspark.learning.weights import Examples, Lesson, fit_weights, guess_weights, refuse_to_guess
 from fuzzyspark.search.matcher import Matcher
 from fuzzyspark.tuning.chances import (
     TOP_PLACES,
@@ -39,12 +46,12 @@ def learn_join(menu: Menu, matcher: Matcher, pool: Pool, known: Known) -> Lesson
     examples = guesses.add_labels(scored.scores[labelled], known.true)
     # Whether two names are equal says little that their similarity does not, and fits the easy pairs.
     usable = np.array([not each.sharp or each.content not in ("name", "text") for each in menu.comparisons])
+    by_chance = score_random_pairs(matcher, len(menu.comparisons), pool.sampled, size)
+    true = np.union1d(np.flatnonzero(guesses.true), labelled[known.true])
+    usable &= pick_comparisons(menu.comparisons, scored.take(true), by_chance)
     if (weights := fit_weights(examples.balance(), usable, _PENALTY)) is None:
         raise refuse_to_guess("no column tells the best matches from their runners-up")
-    by_chance = score_random_pairs(matcher, len(menu.comparisons), pool.sampled, size)
-    weights = weights.blend(
-        guess_weights(menu.comparisons, examples.scores[examples.true > 0], by_chance), _PRIOR
-    )
+    weights = weights.blend(guess_weights(menu.comparisons, usable, scored.scores[true], by_chance), _PRIOR)
     scores = weights.apply(scored)
     top = list_top_scores(i, scores, pool.sampled)
     if known.true.sum() < _FEWEST and not _has_matches(list_top_scores(i, scored.whole, pool.sampled), top):

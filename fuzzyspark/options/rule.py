@@ -1,13 +1,13 @@
 """A rule: conditions with their threshold, as `learn` makes them and as a config holds them."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import Any, Literal
 
 from pydantic import Field
 
-from fuzzyspark.conditions.base import Similarity
+from fuzzyspark.conditions.base import Condition, Similarity
 from fuzzyspark.conditions.registry import Conditions
 from fuzzyspark.errors import ConfigError
 from fuzzyspark.model import Model
@@ -17,6 +17,7 @@ from fuzzyspark.printing import Printed, guard_write
 
 Linkage = Literal["center", "connected", "average"]
 _SAVED = ("threshold", "linkage", "probability", "on")
+_WIDEST = 32
 _OPENING = "# A fuzzyspark rule."
 
 
@@ -44,21 +45,14 @@ class Rule(Printed, Model):
         return {name: value for name in _SAVED if (value := getattr(self, name)) is not None}
 
     def __str__(self) -> str:
-        total = sum(each.weight for each in self.on) or 1
         rows = [["column", "comparison", "weight", "if missing", "evidence" if self.evidence else ""]]
-        for each in self.on:
-            weight = f"{each.weight / total:.0%}" if each.weight else "must hold"
-            missing = each.missing if each.assumed is None else f"{each.assumed:g}"
-            rows.append(
-                [
-                    each.describe_columns(),
-                    each.describe_method(),
-                    weight,
-                    str(missing),
-                    self.evidence.get(each.name, ""),
-                ]
-            )
-        widths = [min(max(map(len, column)), 30) for column in zip(*rows, strict=True)]
+        rows += [
+            [*row, self.evidence.get(each.name, "")]
+            for each, row in zip(self.on, list_rule_rows(self.on), strict=True)
+        ]
+        for row in rows:
+            row[0] = row[0] if len(row[0]) <= _WIDEST else row[0][: _WIDEST - 1] + "…"
+        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
         limits = [
             f"{name} {value}"
@@ -79,6 +73,20 @@ class Rule(Printed, Model):
         with guard_write(path):
             check_rule_path(path)
             Path(path).write_text(self.to_toml(sources), encoding="utf-8")
+
+
+def list_rule_rows(conditions: Sequence[Condition]) -> list[list[str]]:
+    """Each condition's columns, comparison, share of the weight, and treatment of a missing value."""
+    total = sum(each.weight for each in conditions) or 1
+    return [
+        [
+            each.describe_columns(),
+            each.describe_method(),
+            f"{each.weight / total:.0%}" if each.weight else "must hold",
+            str(each.missing) if each.assumed is None else f"{each.assumed:g}",
+        ]
+        for each in conditions
+    ]
 
 
 def check_rule_path(path: str | PathLike[str]) -> None:

@@ -8,6 +8,8 @@ from typing import Any
 
 import tomli_w
 
+from fuzzyspark.conditions.base import Condition
+from fuzzyspark.conditions.presets import shorten_config
 from fuzzyspark.errors import ConfigError
 from fuzzyspark.model import Model
 
@@ -32,12 +34,12 @@ def write_tables(tables: Mapping[str, Mapping[str, Any]]) -> str:
         plain = {key: value for key, value in table.items() if key not in lists and value is not None}
         blocks.append(f"[{name}]\n{_write_keys(plain)}")
         for key, models in lists.items():
-            blocks += [f"[[{name}.{key}]]\n{_write_keys(_describe(each))}" for each in models]
+            blocks += [f"[[{name}.{key}]]\n{_write_keys(describe_value(each))}" for each in models]
     return "\n".join(blocks)
 
 
 def _write_keys(table: Mapping[str, Any]) -> str:
-    return "".join(f"{key} = {_write_value(_describe(value))}\n" for key, value in table.items())
+    return "".join(f"{key} = {_write_value(describe_value(value))}\n" for key, value in table.items())
 
 
 def _write_value(value: Any) -> str:
@@ -49,8 +51,10 @@ def _write_value(value: Any) -> str:
     return tomli_w.dumps({"value": value}).removeprefix("value = ").rstrip("\n")
 
 
-def _describe(value: Any) -> Any:
+def describe_value(value: Any) -> Any:
+    """The value in plain lists and dicts, as a config has it."""
     if isinstance(value, tuple | list):
-        return ["" if each is None else _describe(each) for each in value]
+        return ["" if each is None else describe_value(each) for each in value]
+    value = shorten_config(value) if isinstance(value, Condition) else value
     value = value.to_config() if isinstance(value, Model) else value
-    return {key: _describe(each) for key, each in value.items()} if isinstance(value, dict) else value
+    return {key: describe_value(each) for key, each in value.items()} if isinstance(value, dict) else value

@@ -28,8 +28,12 @@ On = str | Condition | Rule | Sequence[str | Condition] | None
 class StoredTable(ABC):
     """A right table that has done, ahead of the join, what depends on it alone."""
 
-    on: tuple[Condition, ...]
     rows: DataFrame
+
+    @property
+    @abstractmethod
+    def rule(self) -> Rule:
+        """The default for `on`."""
 
     @abstractmethod
     def adapt(self, plan: Plan) -> Plan:
@@ -45,7 +49,7 @@ RightTable = DataFrame | StoredTable
 
 def read_join_options(right: RightTable, on: On, **options: Any) -> JoinOptions:
     """The validated options. A stored index's conditions are the default for `on`."""
-    return JoinOptions(on=right.on if on is None and isinstance(right, StoredTable) else on, **options)
+    return JoinOptions(on=right.rule if on is None and isinstance(right, StoredTable) else on, **options)
 
 
 def open_stage(

@@ -1,5 +1,6 @@
 """Precision, recall and F1 on labelled pairs, for the join's own metric and for others."""
 
+import random
 from collections.abc import Sequence
 from dataclasses import replace
 from operator import methodcaller
@@ -8,16 +9,19 @@ import numpy as np
 import pandas as pd
 
 from fuzzyspark.options.labels import Label, list_compared
+from fuzzyspark.reporting.phrases import format_count
 from fuzzyspark.scoring.key_table import Keys
 from fuzzyspark.scoring.plan import Plan
 from fuzzyspark.scoring.ranking import keep_leading
 from fuzzyspark.scoring.scorer import Matches
 from fuzzyspark.search.matcher import Matcher
 from fuzzyspark.spark.sampling import Sample
-from fuzzyspark.tuning.threshold import LOW_LIMIT, THRESHOLDS, sum_at_least
+from fuzzyspark.spark.stage import MatchStage
+from fuzzyspark.tuning.threshold import LOW_LIMIT, THRESHOLDS, Judged, sum_at_least
 from fuzzyspark.tuning.top_matches import TopMatches
 
 METRICS = ("any_order", "levenshtein", "jaro_winkler", "token_set", "partial", "jaccard", "tfidf", "hybrid")
+_MOST_LABELLED = 5000
 
 
 def vary_metric(plan: Plan) -> dict[str, Plan]:
@@ -59,9 +63,7 @@ def label_pairs(
 
 def measure_accuracy(plan: Plan, pairs: pd.DataFrame, keep: int | None) -> pd.DataFrame:
     """`precision`, `recall` and `f1` at each threshold, where each left value keeps its `keep` best pairs."""
-    plan = replace(plan, threshold=LOW_LIMIT, block=(), top=None, overrides=())
-    (ours, i), (theirs, j) = _tabulate(plan, pairs.left), _tabulate(plan, pairs.right)
-    matcher = Matcher(plan, ours, theirs)
+    matcher, i, j = match_values(plan, pairs)
     found = Matches.concat(list(matcher.score((i, j))))
     found = keep_leading(matcher.left, matcher.right, found, keep) if keep else found
     scores = pd.DataFrame({"i": found.i, "j": found.j, "score": found.similarity})
@@ -83,6 +85,52 @@ def rank_metrics(curves: dict[str, pd.DataFrame]) -> pd.DataFrame:
         threshold = best[len(best) // 2]
         rows.append({"metric": metric, "threshold": threshold, **curve.loc[threshold]})
     return pd.DataFrame(rows).sort_values("f1", ascending=False, kind="stable", ignore_index=True)
+
+
+def match_values(plan: Plan, pairs: pd.DataFrame) -> tuple[Matcher, np.ndarray, np.ndarray]:
+    """A matcher of the pairs' `left` and `right` values, and their rows in it."""
+    plan = replace(plan, threshold=LOW_LIMIT, block=(), top=None, overrides=(), stored=())
+    (ours, i), (theirs, j) = _tabulate(plan, pairs.left), _tabulate(plan, pairs.right)
+    return Matcher(plan, ours, theirs), i, j
+
+
+def judge_labels(plan: Plan, labels: Sequence[Label]) -> Judged:
+    """Those that meet the plan's limits, on which a threshold has a say."""
+    if not labels:
+        return Judged()
+    matcher, i, j = match_values(plan, pd.DataFrame(labels))
+    scores = matcher.measure(i, j).apply_limits(plan)
+    return Judged(scores[scores > 0], np.array([each.match for each in labels])[scores > 0])
+
+
+def compare_metrics(
+    stage: MatchStage, judged: pd.DataFrame, keep: int | None
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """What `measure_accuracy` gives for the stage's own metrics, and the ranking of all."""
+    curves = {
+        name: measure_accuracy(replace(stage, plan=plan).weigh().plan, judged, keep)
+        for name, plan in vary_metric(stage.plan).items()
+    }
+    return next(iter(curves.values())), rank_metrics(curves)
+
+
+def sample_labels(labels: Sequence[Label]) -> list[Label]:
+    lefts = sorted({each.left for each in labels})
+    chosen = set(random.Random(0).sample(lefts, min(len(lefts), _MOST_LABELLED)))
+    return [each for each in labels if each.left in chosen]
+
+
+def describe_labels(labels: Sequence[Label], *, closed: bool = False, complete: bool = False) -> str:
+    """Which rows the figures judge."""
+    accepted = sum(each.match for each in labels)
+    note = (
+        f"From {format_count(accepted, 'pair')} labelled as matching and {len(labels) - accepted:,} as not. "
+    )
+    if complete:
+        return note + "Every other pair counts as wrong."
+    if closed:
+        note += "Any other partner of a left value that has a labelled match counts as wrong. "
+    return note + "Only labelled rows are judged, so the whole result may be less precise."
 
 
 def _tabulate(plan: Plan, values: pd.Series) -> tuple[Keys, np.ndarray]:

@@ -16,9 +16,10 @@ from fuzzyspark.tuning.logistic import correct_probability, fit_probability
 TOP_PLACES = 4
 _CLEAR_LEADS = 0.1, 0.4
 """As a share of the way to 1: a lead that says nothing, and one that makes a match sure."""
+_FEW_ROWS = 50
 _BINS = 100
 _SMOOTHING = 5
-"""In bins."""
+"""In bins. More rows need less."""
 _NEARLY = 0.003
 
 
@@ -46,11 +47,18 @@ def estimate_chances(top: np.ndarray) -> np.ndarray:
     """For each row, the chance that its best match is true, from what `list_top_scores` gives.
 
     Where runners-up are mostly duplicates or variants of the best match, even the highest scores look like
-    chance. To that extent a match is judged by its lead over the last of the places.
+    chance. To that extent a match is judged by its lead over the last of the places, as it is where the rows
+    are too few to show a rate.
     """
     chances = compare_with_chance(top[0], top[1])
     lead = (top[0] - top[-1]) / np.maximum(1 - top[-1], 1e-9)
-    return np.minimum(chances + (1 - chances.max()) * np.interp(lead, _CLEAR_LEADS, [0, 1]), 1)
+    by_lead = np.interp(lead, _CLEAR_LEADS, [0, 1])
+    # How sure the rate is of the clear leaders: a high quantile, since the highest may be a freak.
+    order = np.argsort(chances)
+    weights = (by_lead[order] ** 2).cumsum()
+    sureness = chances[order[np.searchsorted(weights, 0.9 * weights[-1])]]
+    chances = np.minimum(chances + (1 - sureness) * by_lead, 1)
+    return chances + (by_lead - chances) * _FEW_ROWS / (_FEW_ROWS + len(lead))
 
 
 def compare_with_chance(best: np.ndarray, runner_up: np.ndarray) -> np.ndarray:
@@ -60,7 +68,7 @@ def compare_with_chance(best: np.ndarray, runner_up: np.ndarray) -> np.ndarray:
     firsts, seconds = (np.bincount(each, minlength=_BINS + 1).astype(float) for each in places)
 
     def smooth(counts: np.ndarray) -> np.ndarray:
-        return gaussian_filter1d(counts, _SMOOTHING)
+        return gaussian_filter1d(counts, _SMOOTHING / max(len(best) / 200, 1) ** (1 / 3))
 
     waiting = np.maximum(seconds.cumsum() - firsts.cumsum() + firsts / 2, 0)
     by_chance = smooth(seconds) / (smooth(waiting) + 1) * firsts.cumsum()

@@ -2,12 +2,14 @@
 
 import numpy as np
 from scipy.optimize import minimize
-from scipy.special import expit, log_expit
+from scipy.special import expit, log_expit, logsumexp
 
 from fuzzyspark.options.probability import Probability
 
 _SHIFT_SPREAD = 0.7
 """How far off, in log odds, a curve that was made without labels is expected to be."""
+_CEILINGS = 1, 0.95, 0.9, 0.8, 0.7, 0.6
+"""The share of the best scores that may be true. Mistakes that no threshold avoids should not move it."""
 _SLOPES = 2.0, 200.0
 
 
@@ -52,8 +54,10 @@ def correct_probability(curve: Probability, scores: np.ndarray, true: np.ndarray
     if true.all() or not true.any():
         return curve
     shifts = np.linspace(-8, 8, 321)
-    odds = curve.slope * (scores - curve.midpoint) + shifts[:, None]
+    chances = expit(curve.slope * (scores - curve.midpoint) + shifts[:, None])
     # The floor keeps a mistaken label, or a freak pair, from counting for more than a few others.
-    likelihood = np.log(0.01 + expit(np.where(true, odds, -odds))).sum(axis=1)
-    shift = shifts[np.argmax(likelihood - (shifts / _SHIFT_SPREAD) ** 2 / 2)]
+    likelihoods = [
+        np.log(0.01 + np.where(true, each * chances, 1 - each * chances)).sum(axis=1) for each in _CEILINGS
+    ]
+    shift = shifts[np.argmax(logsumexp(likelihoods, axis=0) - (shifts / _SHIFT_SPREAD) ** 2 / 2)]
     return curve.replace(midpoint=round(float(curve.midpoint - shift / curve.slope), 3))

@@ -2,9 +2,8 @@
 
 import json
 import re
-from difflib import SequenceMatcher
+from collections.abc import Iterable
 from importlib.resources import files
-from itertools import groupby
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -12,16 +11,20 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from fuzzyspark.conditions.base import SIDES, Side
 from fuzzyspark.errors import ConfigError
-from fuzzyspark.reporting.phrases import describe_condition, format_count
+from fuzzyspark.options.join import JoinOptions
+from fuzzyspark.options.labels import list_compared
+from fuzzyspark.options.rule import list_rule_rows
+from fuzzyspark.reporting.phrases import format_count
+from fuzzyspark.tuning.differences import mark_differences
 from fuzzyspark.tuning.findings import Findings
 from fuzzyspark.tuning.threshold import AMBIGUOUS, THRESHOLDS
 
 _ASSETS = files("fuzzyspark.tuning") / "assets"
 _SIGNATURE = b'<meta name="generator" content="fuzzyspark tune">'
-_SHOWN = 7
+_SHOWN = 6
 _CHARACTERS = 200
-_WORD = re.compile(r"\w+")
 
 
 def check_page_path(path: str | PathLike[str]) -> None:
@@ -40,84 +43,108 @@ def render_page(tuning: Findings) -> str:
 
 def _collect_data(tuning: Findings) -> dict[str, Any]:
     options, values, curve = tuning.options, tuning.values, tuning.curve
-    best = tuning.pairs.drop_duplicates("i").sort_values(["similarity", "i"])
-    bins = best.groupby(np.searchsorted(THRESHOLDS, best.similarity, "right"))
-    edges = best[(bins.cumcount() < _SHOWN) | (bins.cumcount(ascending=False) < _SHOWN)]
-    basis = "all" if tuning.complete else "a sample of"
-    lone_right = ", without unmatched right rows" if options.how in ("right", "full") else ""
+    best = tuning.pairs.sort_values("height", ascending=False, kind="stable").drop_duplicates("i")
+    shown = best if isinstance(options, JoinOptions) else _list_merges(tuning)
+    shown = shown.sort_values(["height", "i"])
+    bins = shown.groupby(np.searchsorted(THRESHOLDS, shown.height, "right"))
+    edges = shown[(bins.cumcount() < _SHOWN) | (bins.cumcount(ascending=False) < _SHOWN)]
     return {
-        "subject": f"{', '.join(map(describe_condition, options.on))} · "
-        f"{options.how} join, keep {options.keep} · "
-        f"{format_count(tuning.left_rows, 'left row')}, {format_count(tuning.right_rows, 'right row')} · "
-        f"from {basis} {format_count(len(values), 'distinct left value')}",
+        **_describe_work(tuning),
+        "rule": list_rule_rows(options.on),
         "suggested": tuning.suggested_threshold,
         "given": tuning.given_threshold,
         "reason": tuning.reason,
         "leftRows": tuning.left_rows,
-        "outputNote": ("at most" if options.keep == "one_to_one" else "in the result") + lone_right,
-        "ambiguousNote": f"a rival match within {AMBIGUOUS:g}",
         "curve": _list_records(curve.reset_index()),
-        "config": [tuning.config_lines(each) for each in curve.index],
+        "config": list(map(tuning.config_lines, curve.index)),
+        "python": list(map(tuning.python_line, curve.index)),
         "pairs": [_show_pair(tuning, pair) for pair in edges.itertuples()],
         "shown": _SHOWN,
         "unmatched": _list_unmatched(tuning, best),
+        "causes": list(values[~values.index.isin(best.i)].cause.value_counts().head(_SHOWN).items()),
         "metrics": None if tuning.metrics is None else _list_records(tuning.metrics),
         "labelNote": tuning.label_note,
     }
+
+
+def _describe_work(tuning: Findings) -> dict[str, Any]:
+    options = tuning.options
+    values = format_count(len(tuning.values), "distinct value")
+    basis = f"from {'all' if tuning.complete else 'a sample of'} {values}"
+    if not isinstance(options, JoinOptions):
+        return {
+            "grouping": True,
+            "subject": f"{options.linkage} linkage · {format_count(tuning.left_rows, 'row')} · {basis}",
+        }
+    sizes = f"{format_count(tuning.left_rows, 'left row')}, {format_count(tuning.right_rows, 'right row')}"
+    at_most = options.keep == "one_to_one" or options.bands_by == "confidence"
+    lone_right = ", without unmatched right rows" if options.how in ("right", "full") else ""
+    return {
+        "subject": f"{options.how} join, keep {options.keep} · {sizes} · {basis}",
+        "outputNote": ("at most" if at_most else "in the result") + lone_right,
+        "ambiguousNote": f"a rival match within {AMBIGUOUS:g}",
+    }
+
+
+def _list_merges(tuning: Findings) -> pd.DataFrame:
+    """The closest pair of each merge. Every row of the two groups has seen it, at the same height."""
+    return tuning.pairs.sort_values("similarity", ascending=False, kind="stable").drop_duplicates("height")
 
 
 def _list_records(frame: pd.DataFrame) -> Any:
     return json.loads(frame.to_json(orient="records", double_precision=6))
 
 
-def _show_value(tuning: Findings, side: Any, values: tuple[str, ...]) -> str:
-    text = " · ".join(values[at] for at in tuning.columns(side).values())
+def _shorten(texts: Iterable[str]) -> str:
+    text = " · ".join(filter(None, texts))
     return text if len(text) <= _CHARACTERS else text[: _CHARACTERS - 1] + "…"
 
 
+def _show_value(tuning: Findings, side: Side, values: tuple[str, ...]) -> str:
+    """Without a joined text whose columns are there on their own."""
+    places, compared = tuning.columns(side), list_compared(tuning.options.on)
+    own = (at for name, at in places.items() if not {*compared[at].columns(side)} < {*places} - {name})
+    return _shorten(values[at] for at in own)
+
+
 def _show_pair(tuning: Findings, pair: Any) -> dict[str, Any]:
-    left, right = mark_differences(
-        _show_value(tuning, "left", tuning.values.left[pair.i]), _show_value(tuning, "right", pair.right)
+    """Comparisons of the same columns share a line, with the part of the similarity that they give."""
+    conditions, sides = tuning.options.on, (tuning.values.left[pair.i], pair.right)
+    scores = np.where(
+        np.isnan(pair.scores), np.array([each.assumed for each in conditions], float), pair.scores
     )
-    return {"score": pair.similarity, "left": left, "right": right}
+    weights = np.array([each.weight for each in conditions]) * ~np.isnan(scores)
+    lines: dict[str, dict[str, Any]] = {}
+    for each, weight, score in zip(
+        conditions, weights / (weights.sum() or 1), np.nan_to_num(scores), strict=True
+    ):
+        texts = (
+            _shorten(
+                values[tuning.columns(side)[label]]
+                for label in dict.fromkeys(part.label(side) for part in each.inputs)
+            )
+            for side, values in zip(SIDES, sides, strict=True)
+        )
+        left, right = mark_differences(*texts)
+        line = {"name": each.describe_columns(), "left": left, "right": right, "part": 0, "most": 0}
+        line = lines.setdefault(each.describe_columns(), line)
+        line["part"], line["most"] = round(line["part"] + weight * score, 4), round(line["most"] + weight, 4)
+    return {"score": pair.height, "similarity": pair.similarity, "lines": list(lines.values())}
 
 
 def _list_unmatched(tuning: Findings, best: pd.DataFrame) -> list[dict[str, Any]]:
     """The left values that are among the commonest unmatched ones at any threshold, the commonest first."""
-    values = tuning.values.join(best.set_index("i")[["similarity", "right"]]).fillna({"similarity": -1})
+    values = tuning.values.join(best.set_index("i")[["height", "right"]].add_prefix("best_"))
+    values["score"] = values.filter(["height", "best_height"]).max(axis=1).fillna(-1)
     values = values.sort_values("rows", ascending=False, kind="stable")
-    shown = {i for limit in tuning.curve.index for i in values.index[values.similarity < limit][:_SHOWN]}
+    shown = {i for limit in tuning.curve.index for i in values.index[values.score < limit][:_SHOWN]}
     return [
         {
             "value": _show_value(tuning, "left", each.left),
             "rows": each.rows,
-            "score": each.similarity,
-            "nearest": _show_value(tuning, "right", each.right) if each.similarity >= 0 else "",
+            "score": each.score,
+            "nearest": _show_value(tuning, "right", each.best_right) if each.best_height >= 0 else None,
+            "cause": each.cause,
         }
         for each in values[values.index.isin(shown)].itertuples()
-    ]
-
-
-def mark_differences(left: str, right: str) -> list[list[tuple[str, bool]]]:
-    """Each text in runs, marked where the other lacks them. Letter case and word order are not marked."""
-    folded = ["".join(each.lower()[0] for each in text) for text in (left, right)]
-    shared = set(_WORD.findall(folded[0])) & set(_WORD.findall(folded[1]))
-    marks, rests = [], []
-    for text in folded:
-        marked = np.array([not each.isspace() for each in text], bool)
-        for word in _WORD.finditer(text):
-            marked[word.start() : word.end()] = word[0] not in shared
-        marks.append(marked)
-        rests.append(np.flatnonzero(marked))
-    ours, theirs = ([text[at] for at in rest] for text, rest in zip(folded, rests, strict=True))
-    for *starts, size in SequenceMatcher(None, ours, theirs, autojunk=False).get_matching_blocks():
-        if size > 1 or max(len(ours), len(theirs)) < 12:  # in a long text, one shared letter is chance
-            for marked, rest, start in zip(marks, rests, starts, strict=True):
-                marked[rest[start : start + size]] = False
-    return [
-        [
-            ("".join(letter for letter, _ in run), mark)
-            for mark, run in groupby(zip(text, marked.tolist(), strict=True), key=lambda each: each[1])
-        ]
-        for text, marked in zip((left, right), marks, strict=True)
     ]

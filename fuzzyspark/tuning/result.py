@@ -12,14 +12,12 @@ from fuzzyspark.errors import ConfigError
 from fuzzyspark.options.join import MatchOptions
 from fuzzyspark.options.labels import name_heading
 from fuzzyspark.printing import Printed, guard_write
+from fuzzyspark.tuning.doubts import pick_doubtful
 from fuzzyspark.tuning.findings import Findings
 from fuzzyspark.tuning.page import check_page_path, render_page
 from fuzzyspark.tuning.sheet import write_sheet
-from fuzzyspark.tuning.threshold import AMBIGUOUS
 
 REVIEWED = 200
-DOUBTFUL = 0.1
-"""A pair this close to the threshold is worth a look."""
 
 
 class Tuning(Findings, Printed):
@@ -42,18 +40,22 @@ class Tuning(Findings, Printed):
 
     def __str__(self) -> str:
         at = self.curve.loc[self.suggested_threshold]
+        if "groups" in self.curve:
+            outcome = f"rows have a near-duplicate, and there are about {at.groups:,.0f} groups"
+        else:
+            outcome = f"left rows match, {at.ambiguous_rows:,.0f} are ambiguous, "
+            outcome += f"and the result has about {at.output_rows:,.0f} rows"
         lines = [
             f"Suggested threshold: {self.suggested_threshold:.2f}",
             self.reason,
-            f"There, {at.match_rate:.1%} of the left rows match, {at.ambiguous_rows:,.0f} are ambiguous, "
-            f"and the result has about {at.output_rows:,.0f} rows.",
+            f"There, {at.match_rate:.1%} of the {outcome}.",
         ]
         if self.metrics is not None:
             lines += ["", self.label_note, self.metrics.to_string(index=False, float_format="{:.3f}".format)]
         return "\n".join([*lines, "", self.config_lines()])
 
     def list_doubtful(self, threshold: float | None = None, limit: int = REVIEWED) -> pd.DataFrame:
-        """The sample's undecided pairs that lie close to the threshold or to a rival, the closest first.
+        """The sample's undecided pairs from across the review band, and those with a close rival.
 
         The threshold is by default the join's own if it has one, and else the suggested one.
         """
@@ -63,21 +65,7 @@ class Tuning(Findings, Printed):
         threshold = next(
             each for each in (given, self.given_threshold, self.suggested_threshold) if each is not None
         )
-        pairs, keep = self.pairs, self.options.top or (1 if self.options.keep == "one_to_one" else np.inf)
-        scores = pairs.groupby("i").similarity
-        place, best = scores.cumcount(), scores.transform("first")
-        gap = (best - pairs.similarity).where(place > 0, best - scores.shift(-1)).round(12)
-        settled = pairs.groupby("i").merit.transform("first").gt(1) | (best.eq(1) & gap.gt(0))
-        tied = (gap < AMBIGUOUS) & (pairs.similarity >= threshold) & ~settled
-        tied &= tied.groupby(pairs.i).transform("sum") > 1
-        distance = (pairs.similarity - threshold).abs().round(12)
-        near = (
-            (distance <= DOUBTFUL) & (pairs.similarity < 1) & ((place < keep) | bool(self.options.keep_per))
-        )
-        pairs = pairs.assign(doubt=np.minimum(distance, gap.where(tied, 1)), tied=tied)[near | tied]
-        pairs = pairs.assign(doubt=pairs.groupby("i").doubt.transform("min"))
-        pairs = pairs.sort_values(["doubt", "i"], kind="stable").head(limit)
-
+        pairs = pick_doubtful(self, threshold, limit)
         values = {"left": self.values.left.to_numpy()[pairs.i], "right": pairs.right}
         columns = {
             name_heading(side, name): [each[at] for each in values[side]]

@@ -5,6 +5,11 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from fuzzyspark.options.join import MatchOptions
+from fuzzyspark.options.probability import Probability
+from fuzzyspark.tuning.chances import correct_chances
+from fuzzyspark.tuning.logistic import correct_probability
+
 THRESHOLDS = np.arange(101) / 100
 LOW_LIMIT = 0.2
 """`tune` looks no further down than this."""
@@ -34,7 +39,38 @@ def pick_best_matches(pairs: pd.DataFrame) -> pd.DataFrame:
     return pairs.assign(runner_up=runner_up).drop_duplicates("i")
 
 
-def suggest(pairs: pd.DataFrame, default: float) -> Suggestion:
+class Judged(NamedTuple):
+    """The similarities of labelled pairs, and which of them are true."""
+
+    scores: np.ndarray = np.empty(0)
+    true: np.ndarray = np.empty(0, bool)
+
+
+def suggest_by_curve(start: Suggestion, curve: Probability, judged: Judged) -> Suggestion:
+    """The threshold that goes with this curve, moved as far as the labels move the curve."""
+    moved = start.threshold + correct_probability(curve, *judged).midpoint - curve.midpoint
+    first, threshold = (float(np.clip(round(each, 2), LOW_LIMIT, 1)) for each in (start.threshold, moved))
+    return Suggestion(
+        threshold, start.reason + f" The labels move it from {first:.2f}." * (threshold != first)
+    )
+
+
+def suggest_by_rule(options: MatchOptions, judged: Judged) -> Suggestion | None:
+    """A learned rule has its threshold already."""
+    if options.probability is None:
+        return None
+    if options.threshold is None:
+        start = Suggestion(
+            options.probability.midpoint, "By the learned rule, half of the matches here are true."
+        )
+    else:
+        start = Suggestion(
+            options.threshold, "The rule was learned with this threshold, or has been given it."
+        )
+    return suggest_by_curve(start, options.probability, judged)
+
+
+def suggest(pairs: pd.DataFrame, default: float, judged: Judged | None = None) -> Suggestion:
     """From each left value `i`'s leading `right` values and their `similarity`, listed best first.
 
     A left value without a partner still has a best match, but that is just the highest of many chance scores
@@ -54,13 +90,15 @@ def suggest(pairs: pd.DataFrame, default: float) -> Suggestion:
     if (chance == 1).any() and closest[chance == 1].mean() >= 0.5:
         chance = chance * closest
 
+    clear = sum_at_least(score, chance >= 0.5)
+    if judged and len(judged.true):
+        chance = correct_chances(score.to_numpy(), chance.to_numpy(), *judged)[0]
     right, kept = sum_at_least(score, chance), sum_at_least(score, np.ones(len(score)))
     if not right[0]:
         return Suggestion(default, "No best match leads its runner-up, so the scores point to no threshold.")
     f1 = np.where(THRESHOLDS >= LOW_LIMIT, 2 * right / (kept + right[0]), -1)
     good = np.flatnonzero(f1 >= f1.max() - _NEARLY)
     at = good[len(good) // 2]
-    clear = sum_at_least(score, chance >= 0.5)
     below = (
         f"{(clear[0] - clear[at]) / (kept[0] - kept[at]):.0%} do" if kept[0] > kept[at] else "there are none"
     )

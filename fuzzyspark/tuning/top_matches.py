@@ -37,6 +37,8 @@ class TopMatches(NamedTuple):
     """The same for the labelled left keys."""
     all_pairs: np.ndarray
     """For each of `THRESHOLDS`, about how many pairs of rows reach it. Only where all are kept."""
+    reachable: np.ndarray
+    """[condition, sampled key]: false if it is certain that no right key meets the condition."""
 
 
 def find_top_matches(
@@ -49,7 +51,13 @@ def find_top_matches(
     parts = map_over_keys(stage, stage.right, work)
     lefts = [identify_rows(KeyTable(plan, "left", each), np.arange(len(each))) for each in keys]
     pairs, labelled = (name_left_values([part[n] for part in parts], lefts[n]) for n in (0, 1))
-    return TopMatches(lefts[0], pairs, labelled, np.sum([part[2] for part in parts], axis=0))
+    return TopMatches(
+        lefts[0],
+        pairs,
+        labelled,
+        np.sum([part[2] for part in parts], axis=0),
+        np.any([part[3] for part in parts], axis=0),
+    )
 
 
 def name_left_values(parts: Sequence[pd.DataFrame], lefts: Sequence[Identity]) -> pd.DataFrame:
@@ -67,13 +75,25 @@ def list_top_matches(plan: Plan, places: int, left: Keys, right: KeyTable, rows:
 
 def _search(
     plan: Plan, keys: Sequence[pa.Array], weights: np.ndarray | None, chunk: CountedKeys
-) -> tuple[pd.DataFrame, pd.DataFrame, np.ndarray]:
+) -> tuple[pd.DataFrame, pd.DataFrame, np.ndarray, np.ndarray]:
     (sampled, labelled), right = keys, KeyTable(plan, "right", chunk.keys)
     leading = list_top_matches(plan, PLACES, sampled, right, chunk.rows)
     shortlisted = list_top_matches(plan, SHORTLIST, labelled, right, chunk.rows)
-    if weights is None:
-        return leading, shortlisted, np.zeros(len(THRESHOLDS))
-    return leading, shortlisted, _count_all_pairs(plan, sampled, weights, right, chunk)
+    counts = (
+        np.zeros(len(THRESHOLDS))
+        if weights is None
+        else _count_all_pairs(plan, sampled, weights, right, chunk)
+    )
+    return leading, shortlisted, counts, _find_reachable(KeyTable(plan, "left", sampled), right)
+
+
+def _find_reachable(left: KeyTable, right: KeyTable) -> np.ndarray:
+    reachable = np.ones((len(left.plan.conditions), len(left)), bool)
+    for n, each in enumerate(left.plan.conditions):
+        if each.required and not each.soft and each.fan_out is not None:
+            ours, theirs = (each.make_codes(table.prepare(n), table.side) for table in (left, right))
+            reachable[n] = np.bincount(ours.rows, np.isin(ours.values, theirs.values), len(left)) > 0
+    return reachable
 
 
 def _count_all_pairs(

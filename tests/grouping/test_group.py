@@ -7,7 +7,7 @@ from pyspark.sql import functions as F
 import fuzzyspark as fs
 from fuzzyspark.options.group import GroupOptions
 from fuzzyspark.spark import blocks, graph, layout
-from tests.oracle.graphs import canonical_order, groups
+from tests.oracle.graphs import average_groups, canonical_order, groups
 
 SCHEMA = "name string, city string, vendor string, size int"
 slow = pytest.mark.slow
@@ -68,6 +68,22 @@ def test_many_tiles_and_a_graph_too_large_for_one_task(spark, monkeypatch, linka
     check(spark, table(2, 120), on=fs.Text("name", max_distance=1), linkage=linkage)
 
 
+@pytest.mark.parametrize("task_bytes", [graph.TASK_BYTES, pytest.param(3000, marks=slow)])
+def test_average_linkage_equals_the_oracle(spark, monkeypatch, task_bytes):
+    monkeypatch.setattr(graph, "TASK_BYTES", task_bytes)
+    draw = random.Random(0)
+    sizes = [round(draw.uniform(0, 100), 6) for _ in range(40)]
+    rows = [draw.randint(1, 3) for _ in sizes]
+    table = spark.createDataFrame(
+        [(n, sizes[n]) for n in range(40) for _ in range(rows[n])], "n int, size double"
+    )
+    found = fs.fuzzy_group(table, fs.Number("size", within=10, weight=1), threshold=0.5, linkage="average")
+    expected = average_groups(rows, lambda a, b: max(1 - abs(sizes[a] - sizes[b]) / 10, 0), 0.5)
+    assert {
+        frozenset(row[1]) for row in found.groupBy("group_id").agg(F.collect_set("n")).collect()
+    } == expected
+
+
 def test_groups_do_not_chain_by_default(spark):
     names = spark.createDataFrame([("aaaa",), ("aaaa",), ("aaab",), ("aabb",)], "`a.b` string")
     result = fs.fuzzy_group(names, fs.Text("a.b", max_distance=1))
@@ -116,7 +132,7 @@ def test_an_empty_table_keeps_the_schema(spark):
     [
         ({"on": "nme"}, r"unknown column 'nme'\. Did you mean 'name'"),
         ({"on": fs.Text("name", "city")}, "a column with itself"),
-        ({"on": "name", "linkage": "single"}, "'center' or 'connected'"),
+        ({"on": "name", "linkage": "single"}, "'center', 'connected' or 'average'"),
         ({"on": "name", "prefer": "age"}, "unknown column 'age'"),
         ({"on": "name", "similarity_col": "Size"}, "give similarity_col= another name"),
         ({"on": "name", "keep": "best"}, "unknown key 'keep'"),

@@ -3,8 +3,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fuzzyspark.grouping import linkage
+from fuzzyspark.grouping.average import merge_by_average
 from fuzzyspark.grouping.linkage import Edges
-from tests.oracle.graphs import parts
+from tests.oracle.graphs import average_groups, parts
 
 NODES = range(0, 60, 3)
 ENDS = st.tuples(*[st.sampled_from(NODES)] * 2).map(lambda ends: (max(ends), min(ends)))
@@ -45,3 +46,15 @@ def test_the_weakest_link_is_where_a_component_breaks(monkeypatch, graph):
         for node, part in parts(nodes, graph).items()
     ]
     assert listed(linkage.link_to_lowest(chunks(graph))) == sorted(expected)
+
+
+@given(st.integers(2, 25), st.floats(0.2, 0.9), st.integers(0, 999))
+def test_average_linkage_merges_the_best_two_groups_first(size, threshold, seed):
+    rng = np.random.default_rng(seed)
+    scores, rows = rng.random((size, size)), rng.integers(1, 4, size)
+    a, b = np.nonzero(np.tril(scores >= threshold, -1))
+    lowest = merge_by_average(
+        Edges(a, b, scores[a, b]), np.arange(size), rows, lambda i, j: scores[i, j], threshold
+    )
+    expected = average_groups(rows, lambda i, j: scores[i, j], threshold)
+    assert lowest.tolist() == [min(next(each for each in expected if n in each)) for n in range(size)]

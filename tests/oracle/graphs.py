@@ -1,6 +1,7 @@
 """One-to-one assignment and grouping, row by row, on top of the oracle's pairs."""
 
 from collections import Counter
+from itertools import combinations
 
 from tests.oracle.joins import confidence, order
 from tests.oracle.metrics import scorer
@@ -78,6 +79,21 @@ def groups(rows, options):
     for i, part in limits[0].items():
         weakest = max(limit for limit, held in limits.items() if held[i] == part) if len(part) > 1 else None
         found.append((min(part), 1.0 if i == min(part) else _mean(rows, i, min(part), options), weakest))
+    return found
+
+
+def average_groups(rows, score, threshold):
+    """Sets of the nodes 0, 1, ..., which have so many `rows`. The best two merge, one merge at a time."""
+
+    def mean(both):
+        pairs = [(max(a, b), min(a, b)) for a in both[0] for b in both[1]]
+        return sum(score(a, b) * rows[a] * rows[b] for a, b in pairs) / sum(
+            rows[a] * rows[b] for a, b in pairs
+        )
+
+    found = {frozenset([n]) for n in range(len(rows))}
+    while len(found) > 1 and mean(best := max(combinations(found, 2), key=mean)) >= threshold:
+        found = found - set(best) | {best[0] | best[1]}
     return found
 
 

@@ -13,7 +13,7 @@ from rapidfuzz.distance import Indel
 
 import fuzzyspark as fs
 from fuzzyspark.tuning.page import mark_differences
-from fuzzyspark.tuning.threshold import suggest
+from fuzzyspark.tuning.threshold import Judged, suggest
 from tests.words import invented, misspelt
 
 WORDS = invented(160, 1, syllables=5)
@@ -88,12 +88,38 @@ def test_too_few_scores_keep_the_threshold():
     assert suggest(pd.DataFrame({"i": [0], "right": ["a"], "similarity": [0.5]}), 0.8).threshold == 0.8
 
 
-def test_differences_ignore_case_and_word_order():
-    marked = [
-        [text for text, mark in side if mark]
-        for side in mark_differences("Sao PAOLO, Brazil", "brazil São Paulo")
-    ]
-    assert marked == [["a", "O", ","], ["ã", "u"]]
+@pytest.mark.parametrize(
+    ("left", "right", "marked"),
+    [
+        ("Sao PAOLO, Brazil", "brazil São Paulo", [[("a", 1), ("O", 1)], [("ã", 1), ("u", 1)]]),
+        ("Harbour Trading", "Harbour Catering", [[("Trading", 2)], [("Catering", 2)]]),
+    ],
+)
+def test_differences_go_word_by_word(left, right, marked):
+    assert [[run for run in side if run[1]] for side in mark_differences(left, right)] == marked
+
+
+def test_a_few_labels_from_the_band_do_not_mislead_the_suggestion():
+    rng = np.random.default_rng(0)
+    best = np.append(rng.uniform(0.65, 1, 300), rng.uniform(0.3, 0.66, 300))
+    second = np.append(rng.uniform(0.3, 0.5, 300), best[300:] - 0.01)
+    pairs = pd.DataFrame(
+        {"i": np.arange(1200) // 2, "right": range(1200), "similarity": np.c_[best, second].ravel()}
+    )
+    judged = Judged(np.linspace(0.54, 0.62, 60), np.arange(60) % 15 == 0)
+    assert suggest(pairs, 0.8, judged).threshold == pytest.approx(0.65, abs=0.03)
+
+
+def test_the_python_line_gives_the_pages_rows(spark):
+    schema = "name string, zip string"
+    left = spark.createDataFrame([(each, "1") for each in LEFT] + [(WORDS[3], "2")], schema)
+    right = spark.createDataFrame([(each, "1") for each in RIGHT], schema)
+    on = [fs.company("name", metric="indel", threshold=0.95), fs.Exact("zip")]
+    tuning = fs.tune(left, right, on, keep=2, bands={"yes": 0.9, "maybe": 0.8})
+    assert "fs.company('name', metric='indel')" in (line := tuning.python_line(0.55))
+    assert eval(line, {"fs": fs, "left": left, "right": right}).count() == tuning.curve.output_rows[0.55]
+    causes = dict(zip(tuning.values.left, tuning.values.cause, strict=True))
+    assert (causes[WORDS[3], "2"], causes["", "1"]) == ("no row meets zip (exact)", "name is missing")
 
 
 def test_bad_arguments(table):
@@ -126,9 +152,10 @@ SLIDE = """<script>
 const seen = [null, 0.95, 0.5].map((threshold) => {
   if (threshold) { slider.value = place(threshold); slider.dispatchEvent(new Event("input")); }
   const text = (id) => byId(id).textContent;
-  const numbers = (id) => [...byId(id).querySelectorAll("td.number")].map((cell) => Number(cell.textContent));
+  const numbers = (id) => [...byId(id).querySelectorAll("[data-score]")].map((th) => +th.dataset.score);
   return { rows: text("output_rows"), config: text("config"),
     above: numbers("above"), below: numbers("below"),
+    python: text("python"), lone: text("no-candidate"), best: document.querySelector(".best").textContent,
     unmatched: text("unmatched"), bars: document.querySelectorAll("rect.kept").length,
     marks: document.querySelectorAll("mark").length, images: document.images.length, title: document.title };
 });
@@ -164,4 +191,7 @@ def test_the_page_in_a_browser(tuning, tmp_path):
         assert seen["bars"] == round(101 - 100 * threshold)
         assert MARKUP in seen["unmatched"]
         assert seen["marks"]
+        assert seen["python"] == tuning.python_line(threshold)
+        assert "name is missing" in seen["lone"]
+        assert seen["best"].startswith(f"{tuning.metrics.metric[0]} (best)")
         assert (seen["images"], seen["title"]) == (0, "Choose a threshold · fuzzyspark")

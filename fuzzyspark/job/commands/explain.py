@@ -52,6 +52,9 @@ def execute(args: Namespace) -> None:
     reference: dict[str, Any] = {}
     if file:
         tables = read_tables(file)
+        if "group" in tables:  # a pair of its rows is judged as in a join of the table with itself
+            own = {key: each for key, each in tables.pop("group").items() if key not in ("linkage", "prefer")}
+            tables |= dict.fromkeys(SIDES, tables.pop("input", None)) | {"join": own}
         config = load_config(args, DraftConfig, tables)
         options = set_spellings(set_spellings(config.join, "left", config.left), "right", config.right)
         reference = _read_reference(config.right, Plan.of(options))

@@ -1,13 +1,19 @@
-"""Group the near-duplicate rows of a file, with no config.
+"""Group the near-duplicate rows of a file, with no config. Without --on, it learns a rule and prints it.
 
 examples:
+  fuzzyspark group customers.csv --out out/customers
   fuzzyspark group customers.csv --on name --exact zip --out out/customers
   fuzzyspark group offers.csv --on product --different vendor --linkage connected --out out/offers.csv
 """
 
 from argparse import ArgumentParser, Namespace
 
-from fuzzyspark.job.arguments import add_condition_arguments, add_output_arguments, build_tables
+from fuzzyspark.job.arguments import (
+    add_condition_arguments,
+    add_learning_arguments,
+    add_output_arguments,
+    build_tables,
+)
 from fuzzyspark.job.commands.run import execute_tables
 
 
@@ -15,11 +21,12 @@ def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("input", metavar="INPUT", help="a file, folder or pattern: CSV, Parquet, JSON Lines, ORC or .xlsx")
     add_condition_arguments(parser, "a text column", "input")
+    add_learning_arguments(parser)
     add("--different", action="append", metavar="COLUMN", help="a column that must differ")
-    add("--linkage", help="center (the default) or connected")
+    add("--linkage", help="center (the default), connected, or average (a learned rule's default)")
     add("--prefer", action="append", metavar="COLUMN", help="picks the canonical row; may end in ' desc'")
     add_output_arguments(parser)
 
 
 def execute(args: Namespace) -> None:
-    execute_tables(build_tables(args, "group", "threshold", "linkage", "prefer"), args)
+    execute_tables(build_tables(args, "group", "threshold", "linkage", "prefer"), args, may_learn=True)

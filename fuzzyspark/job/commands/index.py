@@ -21,9 +21,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("action", choices=get_args(Action))
     add("out", metavar="INDEX", help="the index's folder")
     add("input", metavar="INPUT", nargs="?", help="the reference rows, or those to add or change")
-    add_condition_arguments(
-        parser, "for build: a text column, or LEFT=RIGHT", "input", "delete", required=False
-    )
+    add_condition_arguments(parser, "for build: a text column, or LEFT=RIGHT", "input", "delete")
     add("--key", action="append", metavar="COLUMN", help="for update: replace the rows that are equal in it")
     add("--delete", metavar="FILE", help="for update: delete the rows that equal one of these in its columns")
     add_result_arguments(parser)

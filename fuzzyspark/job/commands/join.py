@@ -1,6 +1,7 @@
-"""Join two files, with no config.
+"""Join two files, with no config. Without --on, it learns a rule and prints it first.
 
 examples:
+  fuzzyspark join orders.csv customers.csv --keep best --out out/orders
   fuzzyspark join orders.csv customers.parquet --on name --out out/orders
   fuzzyspark join reviews.csv cities.csv --on arrival=city --how left --keep best --out out/reviews
   fuzzyspark join a.xlsx b.csv --on name --exact zip --format csv --out out/ab --right-encoding cp1252
@@ -8,7 +9,12 @@ examples:
 
 from argparse import ArgumentParser, Namespace
 
-from fuzzyspark.job.arguments import add_condition_arguments, add_output_arguments, build_tables
+from fuzzyspark.job.arguments import (
+    add_condition_arguments,
+    add_learning_arguments,
+    add_output_arguments,
+    build_tables,
+)
 from fuzzyspark.job.commands.run import execute_tables
 
 
@@ -17,6 +23,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("left", metavar="LEFT", help="a file, folder or pattern: CSV, Parquet, JSON Lines, ORC or .xlsx")
     add("right", metavar="RIGHT", help="the table or stored index to look its rows up in")
     add_condition_arguments(parser, "a text column, or LEFT=RIGHT", "left", "right")
+    add_learning_arguments(parser)
     add("--how", help="inner (the default), left, right, full, semi or anti")
     add(
         "--keep",
@@ -27,4 +34,4 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def execute(args: Namespace) -> None:
-    execute_tables(build_tables(args, "join", "how", "keep", "threshold"), args)
+    execute_tables(build_tables(args, "join", "how", "keep", "threshold"), args, may_learn=True)

@@ -8,18 +8,26 @@ examples:
 
 from argparse import ArgumentParser, Namespace
 from dataclasses import replace
+from typing import Any
 
-from fuzzyspark.job.arguments import add_config_arguments, load_config
+from fuzzyspark.job.arguments import add_config_arguments, load_config, read_config_tables
 from fuzzyspark.job.commands.estimate import DraftConfig
+from fuzzyspark.job.group_job import GroupConfig, spell_both_sides
 from fuzzyspark.job.join_inputs import read_inputs
+from fuzzyspark.job.read.sources import read_source
 from fuzzyspark.job.run import start_run
+from fuzzyspark.job.write.output_config import Output
 from fuzzyspark.options.labels import read_labels
 from fuzzyspark.printing import guard_write
 from fuzzyspark.reporting.phrases import format_count
-from fuzzyspark.tuning.api import SAMPLE, tune_join
+from fuzzyspark.tuning.api import SAMPLE, tune_group, tune_join
 from fuzzyspark.tuning.page import check_page_path
 from fuzzyspark.tuning.result import REVIEWED
 from fuzzyspark.tuning.sheet import check_sheet_path
+
+
+class DraftGroupConfig(GroupConfig):
+    output: Output | None = None  # type: ignore[assignment]
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -34,20 +42,24 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def execute(args: Namespace) -> None:
-    config = load_config(args, DraftConfig)
-    labels = args.labels and read_labels(args.labels, config.join.on)
+    tables = read_config_tables(args)
+    config: Any = load_config(args, DraftGroupConfig if "group" in tables else DraftConfig, tables)
+    options = config.group if "group" in tables else config.join
+    settings: Any = args.labels and read_labels(args.labels, options.on), args.complete, args.sample
     with guard_write(args.out):
         check_page_path(args.out)
     if args.review:
         check_sheet_path(args.review)
-    with start_run(config, args.secrets, verbose=args.verbose) as run:
-        with run.progress.stage("read"):
+    with start_run(config, args.secrets, verbose=args.verbose) as run, run.progress.stage("tune"):
+        if "group" in tables:
+            opened = read_source(run, "input", config.input, options.list_columns("left"))
+            tuning = tune_group(*spell_both_sides(opened, options), *settings)
+        else:
             inputs = read_inputs(run, config)
-        with run.progress.stage("tune"):
-            tuning = tune_join(inputs.left, inputs.right, inputs.options, labels, args.complete, args.sample)
-    tuning = replace(tuning, options=config.join)  # which names the columns as the user does
+            tuning = tune_join(inputs.left, inputs.right, inputs.options, *settings)
+    tuning = replace(tuning, options=options)  # which names the columns as the user does
     tuning.save(args.out)
     print(f"{tuning}\n\nWrote {args.out}")
     if args.review:
         pairs = format_count(tuning.export_review(args.review, limit=args.pairs), "doubtful pair")
-        print(f"Wrote {pairs} to {args.review}. Once marked, it serves as --labels and as join.overrides")
+        print(f"Wrote {pairs} to {args.review}. Once marked, it serves as --labels and as overrides")

@@ -60,12 +60,19 @@ function drawHistogram(at) {
   svg.replaceChildren(...parts);
 }
 
+const words = data.grouping
+  ? ["Rows by the score at which they first join another", "Just above: merged", "Just below: apart", "Commonest values left alone"]
+  : ["Left rows by the score of their best match", "Just above: matched", "Just below: not matched", "Commonest unmatched values"];
+["histogram", "above", "below", "unmatched"].forEach((id, n) => byId(`${id}-title`).append(words[n]));
+
+const partnered = data.grouping ? "rows that share a group" : "left rows with a partner";
 const figures = [
-  { key: "match_rate", title: "Match rate", format: percent, note: "left rows with a partner", most: 1 },
+  { key: "match_rate", title: "Match rate", format: percent, note: partnered, most: 1 },
+  { key: "groups", title: "Groups", format: whole, note: "about so many, counting those of one row" },
   { key: "output_rows", title: "Output rows", format: whole, note: data.outputNote },
   { key: "ambiguous_rows", title: "Ambiguous rows", format: whole, note: data.ambiguousNote },
-  ...(data.metrics ? [{ key: "f1", title: "F1 on the labels", format: fraction, most: 1 }] : []),
-];
+  { key: "f1", title: "F1 on the labels", format: fraction, most: 1 },
+].filter(({ key }) => key in curve[0]);
 for (const figure of figures) {
   figure.value = element("div", { id: figure.key, class: "figure" });
   figure.caption = element("p", { class: "quiet" });
@@ -83,7 +90,8 @@ function drawFigure({ key, format, note, most, value, caption, svg }, at) {
   const x = (n) => (n / (curve.length - 1)) * right;
   const y = (n) => bottom - (scaled(values[n]) / scaled(highest)) * (bottom - 8);
   value.textContent = format(values[at]);
-  caption.textContent = note ?? `precision ${percent(curve[at].precision)}, recall ${percent(curve[at].recall)}`;
+  const { precision, recall } = curve[at];
+  caption.textContent = note ?? `Precision ${percent(precision)}, recall ${percent(recall)}. ${data.labelNote}`;
   svg.replaceChildren(
     shape("line", { x1: 0, x2: right, y1: bottom, y2: bottom }),
     shape("line", { x1: x(at), x2: x(at), y1: y(at), y2: bottom, class: "given" }),
@@ -104,10 +112,32 @@ function fillTable(id, headings, rows) {
   byId(id).replaceChildren(...(rows.length ? [head, ...body] : [element("caption", { class: "quiet" }, "None")]));
 }
 
-function fillPairs(id, pairs) {
-  const runs = (parts) => parts.map(([text, differs]) => (differs ? element("mark", {}, text) : text));
-  const rows = pairs.slice(0, data.shown).map((pair) => [score(pair.score), runs(pair.left), runs(pair.right)]);
-  fillTable(id, ["#Score", "Left", "Best right"], rows);
+function fillPairs(id, pairs, empty) {
+  const kinds = [null, "respelt", "unshared"];
+  const missing = () => element("i", { class: "quiet" }, "missing");
+  const runs = (parts) =>
+    parts.length ? parts.map(([text, kind]) => (kind ? element("mark", { class: kinds[kind] }, text) : text)) : [missing()];
+  const line = ({ name, left, right, part, most }) =>
+    element(
+      "tr",
+      {},
+      element("td", { class: "name" }, name),
+      element("td", {}, ...runs(left)),
+      element("td", {}, ...runs(right)),
+      most
+        ? element("td", { class: "part", title: `of ${most.toFixed(2)}` }, element("meter", { value: part / most }), ` ${part.toFixed(2)}`)
+        : element("td", { class: "part quiet" }, "no weight"),
+    );
+  const block = (pair) => {
+    const own = pair.similarity === pair.score ? "" : ` for the groups, ${score(pair.similarity)} for this pair`;
+    const title = element("th", { scope: "rowgroup", colspan: 4, "data-score": pair.score }, score(pair.score) + own);
+    return element("tbody", {}, element("tr", {}, title), ...pair.lines.map(line));
+  };
+  const sides = data.grouping ? ["Row", "Other row"] : ["Left", "Best right"];
+  const headings = ["Column", ...sides, "Part"].map((text, n) => element("th", { class: ["name", "", "", "part"][n] }, text));
+  const shown = pairs.slice(0, pairs[0]?.lines.length > 3 ? 4 : data.shown);
+  const head = element("thead", {}, element("tr", {}, ...headings));
+  byId(id).replaceChildren(...(shown.length ? [head, ...shown.map(block)] : [element("caption", { class: "quiet" }, empty)]));
 }
 
 function draw() {
@@ -116,15 +146,23 @@ function draw() {
   slider.setAttribute("aria-valuetext", threshold.toFixed(2));
   drawHistogram(at);
   for (const figure of figures) drawFigure(figure, at);
-  fillPairs("above", data.pairs.filter((pair) => pair.score >= threshold));
-  fillPairs("below", data.pairs.filter((pair) => pair.score < threshold).reverse());
+  byId("threshold").textContent = threshold.toFixed(2);
+  fillPairs("above", data.pairs.filter((pair) => pair.score >= threshold), "No pair scores so much.");
+  fillPairs("below", data.pairs.filter((pair) => pair.score < threshold).reverse(), "No candidate scores less.");
   const unmatched = data.unmatched.filter((each) => each.score < threshold).slice(0, data.shown);
   const shown = (value) => (value.trim() ? value : element("i", {}, "missing"));
-  const rows = unmatched.map((each) => [whole(each.rows), shown(each.value), each.nearest, score(each.score)]);
-  fillTable("unmatched", ["#Rows", "Left", "Best right", "#Score"], rows);
+  const nearest = (each) => each.nearest ?? element("i", { class: "quiet" }, `no candidate: ${each.cause}`);
+  const rows = unmatched.map((each) => [whole(each.rows), shown(each.value), nearest(each), score(each.score)]);
+  fillTable("unmatched", ["#Rows", ...(data.grouping ? ["Value", "Nearest"] : ["Left", "Best right"]), "#Score"], rows);
   byId("config").textContent = data.config[at];
-  const call = `fs.fuzzy_join(left, right, on, threshold=${threshold.toFixed(2)})`;
-  byId("python").textContent = [call, ...data.config[at].split("\n").filter((line) => line[0] === "#")].join("\n");
+  byId("python").textContent = data.python[at];
+}
+
+// The clipboard's own interface is closed to a file and to a notebook's frame.
+function copy({ target }) {
+  getSelection().selectAllChildren(byId(target.dataset.copies));
+  target.textContent = document.execCommand("copy") ? "Copied" : "Selected";
+  setTimeout(() => (target.textContent = "Copy"), 1500);
 }
 
 function suggest() {
@@ -138,11 +176,21 @@ byId("suggested").textContent = `Suggested: ${data.suggested.toFixed(2)}`;
 if (data.metrics) {
   const row = (m) => [m.metric, m.threshold.toFixed(2), percent(m.precision), percent(m.recall), fraction(m.f1)];
   fillTable("metrics", ["Metric", "#Threshold", "#Precision", "#Recall", "#F1"], data.metrics.map(row));
+  byId("metrics").rows[1].className = "best";
+  byId("metrics").rows[1].cells[0].append(" (best)");
   byId("label-note").textContent = data.labelNote;
   byId("labelled").hidden = false;
 }
+const lone = (1 - curve[0].match_rate) * data.leftRows;
+if (data.causes.length && lone >= 0.5) {
+  const causes = data.causes.map(([cause, count]) => `${whole(count)} sampled: ${cause}`);
+  byId("no-candidate").textContent = [`Rows with no candidate at any threshold: ${whole(lone)}`, ...causes].join("\n");
+}
+fillTable("rule", ["Column", "Comparison", "#Weight", "#If missing"], data.rule);
+for (const button of document.querySelectorAll("[data-copies]")) button.addEventListener("click", copy);
 slider.max = curve.length - 1;
 slider.addEventListener("input", draw);
 addEventListener("resize", draw);
+addEventListener("pageshow", draw);
 byId("suggested").addEventListener("click", suggest);
 suggest();

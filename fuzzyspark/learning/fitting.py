@@ -17,6 +17,7 @@ from fuzzyspark.tuning.chances import Cut
 from fuzzyspark.tuning.logistic import fit_logistic
 
 AGREES = 0.8
+_TYPOS = 0.45
 _LIGHT = 0.2
 """A comparison is dropped if it has less than this share of an even weight."""
 _HALF_LABELS = 100
@@ -73,24 +74,38 @@ class Examples(NamedTuple):
         )
 
 
-def guess_weights(comparisons: Sequence[Comparison], close: np.ndarray, random: np.ndarray) -> Weights:
+def pick_comparisons(comparisons: Sequence[Comparison], true: Scored, random: np.ndarray) -> np.ndarray:
+    """Those worth a weight. Where `true` pairs differ by typos, counting edits is sharper and faster."""
+    usable = _find_telling(true.scores, random)
+    for n in (n for n, each in enumerate(comparisons) if each.stands_in):
+        differ = true.scores[:, n] < 1
+        by_typos = true.typos[differ, n].sum() > _TYPOS * (differ.sum() + 1)
+        usable[n - 1 if by_typos else n] = False
+    return usable
+
+
+def _average_by_chance(random: np.ndarray) -> np.ndarray:
+    return (np.nansum(random, axis=0) + 1) / ((~np.isnan(random)).sum(axis=0) + 5)
+
+
+def _find_telling(close: np.ndarray, random: np.ndarray) -> np.ndarray:
+    """A column in which even close pairs are no more alike than any two rows, such as a hash, is noise."""
+    by_chance = _average_by_chance(random)
+    mean = (np.nansum(close, axis=0) + by_chance) / ((~np.isnan(close)).sum(axis=0) + 1)
+    telling = mean > by_chance + 0.1 * (1 - by_chance)
+    return telling | ~telling.any()
+
+
+def guess_weights(
+    comparisons: Sequence[Comparison], usable: np.ndarray, close: np.ndarray, random: np.ndarray
+) -> Weights:
     """From the scores of very close pairs and of random ones: a rarer agreement weighs more."""
-    counts = (~np.isnan(random)).sum(axis=0)
-    by_chance = (np.nansum(random, axis=0) + 1) / (counts + 5)
+    counts, by_chance = (~np.isnan(random)).sum(axis=0), _average_by_chance(random)
     surprise = -np.log(((random >= AGREES).sum(axis=0) + 1) / (counts + 20))
-    # A column in which even the closest pairs are no more alike than any two rows, such as a hash, is noise.
-    telling = (np.nansum(close, axis=0) + 1) / ((~np.isnan(close)).sum(axis=0) + 1) > by_chance + 0.1 * (
-        1 - by_chance
-    )
-    smooth = np.array([not each.sharp for each in comparisons])
+    smooth = usable & _find_telling(close, random) & [not each.sharp for each in comparisons]
     columns = np.array([each.column for each in comparisons])
     shares = (
-        smooth
-        * (telling | ~telling.any())
-        * surprise
-        / (1 - by_chance)
-        / np.bincount(columns, smooth)[columns]
-        + 1e-12
+        smooth * surprise / (1 - by_chance) / np.maximum(np.bincount(columns, smooth)[columns], 1) + 1e-12
     )
     return Weights(shares / shares.sum(), (1 + by_chance) / 2)
 
