@@ -94,7 +94,8 @@ def measure(session: Bench, part: str, folder: Path, args: argparse.Namespace) -
         return group(session, generate_households(right, 5000), args)
     if part == "people":
         ids = left.id[left.id.isin(right.id)]
-        figures = link(session, [left, right], pd.DataFrame({"left_id": ids, "right_id": ids}), args)
+        truth = pd.DataFrame({"left_id": ids, "right_id": ids})
+        _, figures = (link(session, [left, right], truth, args) for _ in range(2))  # the first warms up
         took, pairs = min(
             seconds(lambda: link_with_splink(session.folder, list(COLUMNS), "best")) for _ in range(2)
         )

@@ -13,7 +13,8 @@ ROOT = Path(__file__).parents[1]
 README = (ROOT / "README.md").read_text()
 
 
-def test_python_examples_print_what_is_shown(spark, capsys):
+def test_python_examples_print_what_is_shown(spark, capsys, monkeypatch):
+    monkeypatch.chdir(ROOT)
     examples = re.findall(r"```python\n(.*?)```\n\n```text\n(.*?)```", README, re.DOTALL)
     assert len(examples) == README.count("```python")
     names = {}
@@ -27,7 +28,7 @@ def test_the_command_runs(classic, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (command,) = re.findall(r"^fuzzyspark (.*)", README, re.MULTILINE)
     assert main(shlex.split(command)) == 0
-    assert classic.read.parquet(str(tmp_path / "out/trips")).count() > 5
+    assert classic.read.parquet(str(tmp_path / "out/signups")).count() > 5
 
 
 @pytest.mark.parametrize(

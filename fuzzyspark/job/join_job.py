@@ -38,7 +38,8 @@ def run_join(run: Run, config: JoinConfig, report: Report, show: int) -> None:
     run.progress.say(_describe(report.figures))
     _enforce(config.checks, report.figures)
     if show:
-        print_rows(frames["output"], show)
+        parts = [f"similarity_{each.name}" for each in config.join.on if config.join.probability]
+        print_rows(frames["output"].drop(*parts), show)  # a learned rule has too many for a screen
     with stage("publish"):
         outputs.publish(report.to_json())
     for key, output in config.list_outputs().items():

@@ -6,7 +6,7 @@ from itertools import groupby
 from rapidfuzz.distance import OSA, Levenshtein
 
 SAME, RESPELT, UNSHARED = 0, 1, 2
-_ALIKE = 0.6
+_ALIKE = 0.65
 _WORD = re.compile(r"[^\s!-/:-@\[-`{-~]+")
 
 
@@ -18,7 +18,7 @@ def mark_differences(left: str, right: str) -> list[list[tuple[str, int]]]:
     ours, theirs = (list(_WORD.finditer("".join(each.lower()[0] for each in text))) for text in (left, right))
     marks = [SAME] * len(left), [SAME] * len(right)
     for marked, words in zip(marks, (ours, theirs), strict=True):
-        for word in words:
+        for word in words if ours and theirs else ():
             marked[word.start() : word.end()] = [UNSHARED] * len(word[0])
     likeness = {(a, b): OSA.normalized_similarity(a[0], b[0]) for a in ours for b in theirs}
     free = {*ours, *theirs}

@@ -54,7 +54,7 @@ function drawHistogram(at) {
   };
   const now = curve[at].threshold;
   const crowded = now !== data.suggested && Math.abs(x(data.given) - x(data.suggested)) < 50;
-  if (data.given >= lowest && data.given !== now) mark(data.given, "given", 27, crowded ? "" : "yours");
+  if (data.given >= lowest && Math.abs(data.given - now) > 0.005) mark(data.given, "given", 27, crowded ? "" : "yours");
   if (data.suggested !== now) mark(data.suggested, "hint", 27, "suggested");
   mark(now, "now", 11, `threshold ${now.toFixed(2)}`);
   svg.replaceChildren(...parts);
