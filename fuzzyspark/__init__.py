@@ -8,7 +8,7 @@ from fuzzyspark.conditions.exact import Exact
 from fuzzyspark.conditions.geo import Geo
 from fuzzyspark.conditions.number import Number
 from fuzzyspark.conditions.phonetic import Phonetic
-from fuzzyspark.conditions.presets import address, company, person, product
+from fuzzyspark.conditions.presets import address, company, email, person, phone, product, url
 from fuzzyspark.conditions.text import Text
 from fuzzyspark.errors import CheckFailed, ConfigError, DataError, FuzzySparkError
 from fuzzyspark.estimation.api import estimate
@@ -49,6 +49,7 @@ __all__ = [
     "address",
     "build_index",
     "company",
+    "email",
     "estimate",
     "explain_pair",
     "fuzzy_group",
@@ -58,10 +59,12 @@ __all__ = [
     "load_rule",
     "normalize",
     "person",
+    "phone",
     "phonetic",
     "product",
     "register",
     "similarity",
     "tune",
+    "url",
     "word_list",
 ]

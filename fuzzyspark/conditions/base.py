@@ -199,6 +199,11 @@ class Condition(OnColumns):
         """A copy that reads one side's text by these settings, `decimal` and `date_format`."""
         return self
 
+    @property
+    def needs_written(self) -> bool:
+        """Whether `prepare` reads `Texts.written`."""
+        return False
+
     def split_values(self, column: Texts) -> Texts:
         """The values that count towards rarity."""
         return column
@@ -331,6 +336,10 @@ class Condition(OnColumns):
 
     def explain_success(self, left: Any, right: Any) -> str:
         return "with no limit of its own" if self.graded and not self.limits else "holds"
+
+    def explain_words(self, left: Any, right: Any) -> list[str]:
+        """Further lines about the one left value and the one right value."""
+        return []
 
     def explain_failure(self, left: Any, right: Any) -> str:
         """Why the one left value and the one right value do not hold."""

@@ -45,10 +45,12 @@ class BestElement(Text):
 
     def prepare(self, columns: Sequence[Texts], rarity: Rarity | None) -> Values:
         offsets, elements = _split_elements(columns[0])
-        offsets, filled = (
-            make_offsets(elements.lengths > 0)[offsets],
-            Texts(elements.strings[elements.lengths > 0]),
+        kept, written = elements.lengths > 0, columns[0].written
+        filled = Texts(
+            elements.strings[kept],
+            None if written is None else _split_elements(Texts(written))[1].strings[kept],
         )
+        offsets = make_offsets(kept)[offsets]
         return Values(np.diff(offsets) > 0, Elements(offsets, super().prepare([filled], rarity).data))
 
     def judge(self, left: Any, right: Any, i: np.ndarray, j: np.ndarray, cutoff: np.ndarray) -> Outcome:
@@ -65,6 +67,9 @@ class BestElement(Text):
         holds = highest[1] >= 0
         edits = np.where(holds, fewest[1], fewest[0]) if self.metric.has_distance else None
         return Outcome(holds, np.where(holds, highest[1], highest[0]), edits)
+
+    def explain_words(self, left: Any, right: Any) -> list[str]:
+        return []
 
     def explain_failure(self, left: Any, right: Any) -> str:
         return "no element is within its limits"

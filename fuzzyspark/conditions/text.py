@@ -20,6 +20,7 @@ from fuzzyspark.conditions.base import (
     Values,
     round_scores,
 )
+from fuzzyspark.conditions.conflicts import LazyWordings, describe_conflict, describe_words, lower_conflicting
 from fuzzyspark.errors import ConfigError
 from fuzzyspark.metrics import segments
 from fuzzyspark.metrics.base import Metric, Probe
@@ -30,6 +31,7 @@ from fuzzyspark.text.codes import Codes
 from fuzzyspark.text.normalizer import Normalizer
 from fuzzyspark.text.rarity import Rarity
 from fuzzyspark.text.strings import Texts
+from fuzzyspark.text.styles.registry import STYLES
 from fuzzyspark.text.terms import WORDS, Cutter
 
 MAX_CHARACTERS = 50_000
@@ -51,6 +53,7 @@ class TextData(NamedTuple):
     texts: Texts
     prepared: Any
     numbers: Bags | None
+    wordings: LazyWordings | None
 
 
 class Text(Condition):
@@ -73,6 +76,8 @@ class Text(Condition):
     relative_to: Side | None = None
     normalize: Normalize = Field(default_factory=Normalizer)
     numbers: Literal["ignore", "agree"] | None = "ignore"
+    conflicts: bool = False
+    """Whether words that tell two things apart keep the score below 0.7."""
     as_text: bool = False
     """Whether columns of numbers, dates and booleans are compared too, as Spark writes them."""
 
@@ -121,10 +126,20 @@ class Text(Condition):
     def footprint(self) -> float:
         return self.metric.footprint
 
+    @property
+    def needs_written(self) -> bool:
+        return self.conflicts
+
     def prepare(self, columns: Sequence[Texts], rarity: Rarity | None) -> Values:
         (texts,) = columns
         numbers = _extract_numbers(texts) if self.numbers == "agree" else None
-        return Values(texts.lengths > 0, TextData(texts, self.metric.prepare(texts, rarity), numbers))
+        wordings = self._read_wordings(texts) if self.conflicts else None
+        return Values(
+            texts.lengths > 0, TextData(texts, self.metric.prepare(texts, rarity), numbers, wordings)
+        )
+
+    def _read_wordings(self, texts: Texts) -> LazyWordings:
+        return LazyWordings(texts, STYLES[self.normalize.style if self.normalize else None])
 
     def compare(
         self, left: TextData, right: TextData, i: np.ndarray, j: np.ndarray, cutoff: np.ndarray
@@ -138,6 +153,8 @@ class Text(Condition):
         self, left: TextData, right: TextData, i: np.ndarray, j: np.ndarray, cutoff: np.ndarray
     ) -> Outcome:
         similarity, distance = self.metric.score(left.prepared, right.prepared, i, j, cutoff)
+        if left.wordings is not None and right.wordings is not None:
+            similarity = lower_conflicting(left.wordings, right.wordings, i, j, similarity, cutoff)
         similarity = round_scores(similarity)
         holds = similarity >= (self.threshold or 0)
         if self.max_distance is not None and distance is not None:
@@ -195,6 +212,10 @@ class Text(Condition):
     @property
     def method(self) -> str:
         return self.metric.name
+
+    def explain_words(self, left: TextData, right: TextData) -> list[str]:
+        ours, theirs = self._read_wordings(left.texts), self._read_wordings(right.texts)
+        return describe_words(ours, theirs) + (describe_conflict(ours, theirs) if self.conflicts else [])
 
     def explain_failure(self, left: TextData, right: TextData) -> str:
         holds, score, _ = self.measure(left._replace(numbers=None), right, *ONE_PAIR)

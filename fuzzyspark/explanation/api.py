@@ -156,7 +156,9 @@ def _judge(matcher: Matcher, measures: Measures, n: int, given: list[list[Any]])
     if (normalizer := condition.normalizer) and not condition.inputs[0].listed:
         ours, theirs = (normalizer.steps(side[0]) for side in values)
         for name in dict(ours) | dict(theirs):
-            steps.append(Step(name, *(quote([dict(each).get(name, each[-1][1])]) for each in (ours, theirs))))
+            step = Step(name, *(quote([dict(each).get(name, each[-1][1])]) for each in (ours, theirs)))
+            if step[1:] != steps[-1][1:] or not normalizer.style:  # a preset has many, most of them idle
+                steps.append(step)
     if np.isnan(measures.scores[n, 0]):
         absent = [each.side for each in sides if not each.prepare(n).present[0]]
         missing = [
@@ -173,7 +175,8 @@ def _judge(matcher: Matcher, measures: Measures, n: int, given: list[list[Any]])
     if not holds:
         holds, result = condition.soft, f"{'scores 0' if condition.soft else 'fails'}: {result}"
     distance = None if np.isnan(edits) else int(edits)
-    return Verdict(condition, tuple(steps), float(measures.scores[n, 0]), distance, holds, result)
+    words = tuple(condition.explain_words(*data))
+    return Verdict(condition, tuple(steps), float(measures.scores[n, 0]), distance, holds, result, words)
 
 
 def _give_reason(plan: Plan, verdicts: Sequence[Verdict], similarity: float | None, matched: bool) -> str:

@@ -25,6 +25,8 @@ class Verdict(NamedTuple):
     distance: int | None
     holds: bool
     result: str
+    words: tuple[str, ...] = ()
+    """Which words agree, and which conflict."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -45,6 +47,7 @@ class Explanation(Printed):
             width = min(max(len(step.left) for step in each.steps), 50)
             lines += ["", describe_condition(each.condition)]
             lines += [f"  {step.name:<{names}}  {step.left:<{width}}  {step.right}" for step in each.steps]
+            lines += [f"  {line}" for line in each.words]
             figures = {
                 "similarity": each.score if each.condition.reports else None,
                 "distance": each.distance,

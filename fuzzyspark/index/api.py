@@ -201,6 +201,13 @@ class Index(StoredTable):
         return view
 
     def adapt(self, plan: Plan) -> Plan:
+        if self.manifest.is_outgrown(plan):
+            warnings.warn(
+                f"the index {self._folder.path} was built for a preset with other word lists, so this join "
+                "prepares its rows again. Build it again to make it fast",
+                stacklevel=2,
+            )
+            return plan
         served = self.manifest.find_serving(plan)
         if not is_current(self.manifest):
             return plan

@@ -60,6 +60,14 @@ class Manifest(Model):
         """A plan of `texts` alone, with the stored table on both sides."""
         return fit_arrays(Plan(tuple(each.replace(left=each.right) for each in self.texts)), schema, schema)
 
+    def is_outgrown(self, plan: Plan) -> bool:
+        """Whether the plan has a preset where an earlier form of it, with other word lists, is stored."""
+        stored = list(map(_describe_preparation, self.texts))
+        return any(
+            wanted not in stored and any(_precedes(other, wanted) for other in stored)
+            for wanted in map(_describe_preparation, plan.texts.values())
+        )
+
     def find_serving(self, plan: Plan) -> dict[int, int]:
         """For each of `Plan.texts`, the number of the stored one that serves it."""
         stored, found, problems = list(map(_describe_preparation, self.texts)), {}, []
@@ -85,6 +93,14 @@ class Manifest(Model):
         if problems:
             raise ConfigError(*problems)
         return found
+
+
+def _precedes(stored: dict[str, Any], wanted: dict[str, Any]) -> bool:
+    """The presets of format 1 have no style, and all of them ignore apostrophes."""
+    old, new = stored["normalize"], wanted["normalize"]
+    if stored["column"] != wanted["column"] or not old or not new or not new["style"]:
+        return False
+    return old != new and (old["style"] == new["style"] or (not old["style"] and old["ignore"] == "'"))
 
 
 def _describe_preparation(text: Any) -> dict[str, Any]:

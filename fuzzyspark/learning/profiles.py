@@ -14,9 +14,9 @@ from pyspark.sql import types as T
 
 from fuzzyspark.conditions.base import Side
 from fuzzyspark.spark.schema import alias, alias_columns, find_family, locate_column
+from fuzzyspark.text.given_names import list_usual_forms
 from fuzzyspark.text.normalizer import Normalizer
 from fuzzyspark.text.spellings import list_readings, trim
-from fuzzyspark.text.word_lists import read_synonym_pairs
 
 SAMPLED = 2000
 _CHARACTERS = 400
@@ -105,7 +105,7 @@ class Profile:
         if self.content not in ("name", "text") or self.length > 2 * _SHORT:
             return False
         headings = Normalizer().apply([self.left, self.right])
-        known = {name for pair in read_synonym_pairs("nicknames") for name in pair}
+        known = {name for pair in list_usual_forms().items() for name in pair}
         filled = [words for side in self.words for words in side if words]
         share = np.mean([len(words) <= 3 and not known.isdisjoint(words) for words in filled])
         return any(map(_GIVEN.fullmatch, headings)) or bool(share > 0.15)

@@ -4,9 +4,11 @@ from collections.abc import Mapping
 
 from fuzzyspark.errors import ConfigError, describe_unknown
 from fuzzyspark.metrics.base import Metric
+from fuzzyspark.metrics.contacts import Email, Equal, Phone
 from fuzzyspark.metrics.edits import DamerauLevenshtein, Hamming, Indel, Levenshtein, NeedlemanWunsch, Osa
 from fuzzyspark.metrics.hybrid import Hybrid
 from fuzzyspark.metrics.jaro import Jaro, JaroWinkler
+from fuzzyspark.metrics.names import Name
 from fuzzyspark.metrics.sets import Cosine, Jaccard, PairLetters, TfIdf
 from fuzzyspark.metrics.words import AnyOrder, Partial, TokenSet, TokenSort, WRatio
 
@@ -31,6 +33,10 @@ METRICS: dict[str, type[Metric]] = {
         Cosine,
         TfIdf,
         Hybrid,
+        Name,
+        Email,
+        Phone,
+        Equal,
     )
 }
 

@@ -28,6 +28,8 @@ class KeyTable:
         self._codes: dict[tuple[int, ...], RowCodes] = {}
         self._repeats: dict[ColumnPair | str, tuple[Texts, np.ndarray]] = {}
         """For a field, its distinct values and each row's place among them."""
+        self._is_derived = False
+        """A derived table only searches, so the scores that it gives need only be high enough."""
         self.keys: Any = None
         """The binary keys without any stored values, if the table was made of such."""
         names = plan.name_fields(side)
@@ -61,7 +63,7 @@ class KeyTable:
             self.side,
             [self.fields[each].strings[rows] if each in self.fields else blank for each in names],
         )
-        table._cleaned = dict(cleaned)
+        table._cleaned, table._is_derived = dict(cleaned), True
         return table
 
     def share(self, n: int, values: Values) -> None:
@@ -82,7 +84,9 @@ class KeyTable:
         if n not in self._values:
             rarity = (self.plan.rarities or {}).get(n)
             columns: Sequence[Any] = list(map(self.prepare, self.plan.locate_parts(n))) or self.clean(n)
-            self._values[n] = self.plan.nodes[n].prepare(columns, rarity)
+            if (condition := self.plan.nodes[n]).needs_written and not self._is_derived:
+                columns[0].written = self.fields[condition.inputs[0]].strings
+            self._values[n] = condition.prepare(columns, rarity)
         return self._values[n]
 
     def find_compared(self, right: "KeyTable", n: int, i: np.ndarray, j: np.ndarray) -> np.ndarray:

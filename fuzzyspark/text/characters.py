@@ -13,6 +13,11 @@ _PLAIN_LETTERS = {
     **{"æ": "ae", "œ": "oe", "ß": "ss", "þ": "th", "ð": "d", "ı": "i", "ȷ": "j", "ŋ": "n", "ə": "e"},
     **{"Æ": "AE", "Œ": "OE", "ẞ": "SS", "Þ": "TH", "Ð": "D", "Ɖ": "D", "Ŋ": "N", "Ə": "E"},
     **{"ё": "е", "Ё": "Е"},
+    # Arabic letters with or without a hamza or dots, and their Persian and Urdu forms.
+    **dict.fromkeys("أإآٱ", "ا"),
+    **dict.fromkeys("ىیئېے", "ي"),
+    **dict.fromkeys("ةۀۃھہ", "ه"),
+    **{"ؤ": "و", "ک": "ك"},
 }
 _MARKED_LATIN = re.compile(r"LATIN (SMALL|CAPITAL) LETTER ([A-Z]) WITH ")
 
@@ -42,7 +47,7 @@ def classify(char: str) -> Kind:
 
 
 def fold_form(char: str) -> str:
-    """Undoes what is only typography: width, ligatures, styles of quote and dash, invisible characters."""
+    """Undoes mere typography: width, ligatures, styles of digit, quote and dash, what is invisible."""
     if char in _SAME_SIGN:
         return _SAME_SIGN[char]
     if char in _DECORATION:
@@ -50,6 +55,8 @@ def fold_form(char: str) -> str:
     invisible = unicodedata.category(char) == "Cf" or "VARIATION SELECTOR" in unicodedata.name(char, "")
     if invisible or char == _ARABIC_STRETCH:
         return ""
+    if char.isdecimal():
+        return str(int(char))
     form = "".join(_SAME_SIGN.get(part, part) for part in unicodedata.normalize("NFKC", char))
     # 1½ is not 11/2.
     return " " + form if unicodedata.decomposition(char).startswith("<fraction>") else form
@@ -67,6 +74,9 @@ def fold_case(char: str) -> str:
 def fold_accent(char: str) -> str:
     """Expects composed text, in which й and が are single characters and so keep their marks."""
     if "\u0300" <= char <= "\u036f" or "\u1dc0" <= char <= "\u1dff" or "\ufe20" <= char <= "\ufe2f":
+        return ""
+    # Vowel marks are optional in Hebrew and Arabic.
+    if unicodedata.category(char) == "Mn" and unicodedata.name(char, "").startswith(("HEBREW", "ARABIC")):
         return ""
     # Greek capitals are written without accents, so a word matches its capitals only if they go.
     if unicodedata.name(char, "").startswith(("LATIN", "GREEK")):

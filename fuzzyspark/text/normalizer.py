@@ -1,16 +1,20 @@
 """The normaliser: what is done to a text before it is compared."""
 
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from os import PathLike
-from typing import Any, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import ValidationInfo, field_validator, model_validator
+from pydantic import AfterValidator, ValidationInfo, field_validator, model_validator
 
 from fuzzyspark.errors import describe_unknown
 from fuzzyspark.model import Model
 from fuzzyspark.text import word_steps
 from fuzzyspark.text.batch_rules import CharacterFolder, get_folder
+from fuzzyspark.text.styles.base import END
+from fuzzyspark.text.styles.contacts import check_region
+from fuzzyspark.text.styles.registry import STYLES
+from fuzzyspark.text.transliteration import transliterate
 from fuzzyspark.text.word_lists import read_synonym_pairs, word_list
 
 # Values handled together: enough to spread numpy's cost per call, few enough to stay in the CPU's cache.
@@ -24,6 +28,9 @@ class Normalizer(Model):
     Only a blank value becomes empty: a step that would erase a whole value is left out for that value.
 
     Args:
+        transliterate: write every script in Latin letters, before all else.
+        style: the spellings that a preset of this name knows, such as those of quantities for "product".
+        region: for the style "phone", the country of numbers that name none, such as "US".
         case: fold letter case.
         accents: remove accents from Latin and Greek letters.
         punctuation: turn punctuation into spaces, except where it is part of a word (C++, -5, 3.5).
@@ -57,6 +64,9 @@ class Normalizer(Model):
     stem: str | None = None
     sort_words: bool = False
     remove_spaces: bool = False
+    transliterate: bool = False
+    style: Literal["person", "company", "address", "product", "email", "phone", "url"] | None = None
+    region: Annotated[str, AfterValidator(check_region)] | None = None
 
     def apply(self, values: Sequence[str]) -> list[str]:
         """The normalised form of each value."""
@@ -64,7 +74,7 @@ class Normalizer(Model):
         results: list[str] = []
         for start in range(0, len(values), _CHUNK):
             chunk = list(values[start : start + _CHUNK])
-            texts = fold(chunk)
+            texts = fold(self._rewrite(chunk))
             if steps:
                 texts = list(map(" ".join, _apply_steps(steps, texts)))
             results += texts if all(texts) else map(_restore_erased, texts, chunk)
@@ -73,12 +83,15 @@ class Normalizer(Model):
     def steps(self, value: str) -> list[tuple[str, str]]:
         """Each step that is switched on, with the text after it. The last text is what `apply` gives."""
         signs = self.delimiters, self.ignore
-        texts = {"width and spaces": get_folder(False, False, False, *signs)([value])[0]}
+        (written,), texts = self._rewrite([value]), {}
+        if self.style or self.transliterate:
+            texts["spelling"] = written
+        texts["width and spaces"] = get_folder(False, False, False, *signs)([written])[0]
         if self.case:
-            texts["case"] = get_folder(True, False, False, *signs)([value])[0]
+            texts["case"] = get_folder(True, False, False, *signs)([written])[0]
         if self.accents:
-            texts["accents"] = get_folder(self.case, True, False, *signs)([value])[0]
-        text = self._get_folder()([value])[0]
+            texts["accents"] = get_folder(self.case, True, False, *signs)([written])[0]
+        text = self._get_folder()([written])[0]
         if self.punctuation:
             texts["punctuation"] = text
         for name, step in _build_word_steps(self).items():
@@ -97,17 +110,26 @@ class Normalizer(Model):
         ]
         return self.replace(synonyms=[*kept, *more.synonyms], stop_words=self.stop_words + more.stop_words)
 
+    def _rewrite(self, values: list[str]) -> list[str]:
+        if self.style:
+            text = END.join(["", *(each.replace(END, " ") for each in values), ""])
+            values = STYLES[self.style].rewrite(text, self.region).split(END)[1:-1]
+        return list(map(transliterate, values)) if self.transliterate else values
+
     def _get_folder(self) -> CharacterFolder:
         return get_folder(self.case, self.accents, self.punctuation, self.delimiters, self.ignore)
 
     def _split_phrases(self, texts: Sequence[str]) -> list[word_steps.Phrase]:
         """Entries of a word list, in the form in which the word steps meet them in a value."""
-        return list(map(tuple, _apply_steps(self._list_regroupings().values(), self._get_folder()(texts))))
+        folded = self._get_folder()(list(map(transliterate, texts)) if self.transliterate else texts)
+        return list(map(tuple, _apply_steps(self._list_regroupings().values(), folded)))
 
     def _list_regroupings(self) -> dict[str, word_steps.WordStep]:
         """The steps that move the borders between words. They come before any word list is read."""
         steps = {"split_numbers": word_steps.split_numbers, "join_initials": word_steps.join_initials}
-        return {name: step for name, step in steps.items() if getattr(self, name)}
+        return {name: step for name, step in steps.items() if getattr(self, name)} | _list_style_steps(
+            self.style
+        )
 
     @field_validator("delimiters", "ignore", mode="before")
     @classmethod
@@ -161,18 +183,29 @@ def _restore_erased(text: str, value: str) -> str:
     return text or " ".join(value.split())
 
 
+@cache
+def _list_style_steps(style: str | None) -> dict[str, word_steps.WordStep]:
+    return STYLES[style].list_steps()
+
+
 @lru_cache(maxsize=32)
 def _build_word_steps(options: Normalizer) -> dict[str, word_steps.WordStep]:
     steps = options._list_regroupings()
-    if options.synonyms:
-        variants, standards = map(options._split_phrases, zip(*options.synonyms, strict=True))
+
+    def is_kept(entry: str) -> bool:
+        """In Latin letters, a short word of another script would be mistaken for a Latin one."""
+        return not options.transliterate or len(entry) > 2 or transliterate(entry) == entry
+
+    if synonyms := [each for each in options.synonyms if is_kept(each[0])]:
+        variants, standards = map(options._split_phrases, zip(*synonyms, strict=True))
         steps["synonyms"] = word_steps.make_synonym_replacer(zip(variants, standards, strict=True))
     for name in ("salutations", "stop_words", "suffixes"):
-        if listed := options._split_phrases(getattr(options, name)):
+        if listed := options._split_phrases(list(filter(is_kept, getattr(options, name)))):
             # By now a listed word has become its standard form, so that is removed too.
-            respelt = [tuple(steps["synonyms"](list(each))) for each in listed if options.synonyms]
+            respelt = [tuple(steps["synonyms"](list(each))) for each in listed if synonyms]
             remover = word_steps.make_suffix_remover if name == "suffixes" else word_steps.make_remover
             steps[name] = remover(listed + respelt)
+    steps |= STYLES[options.style].list_last_steps()
     if options.stem:
         steps["stem"] = word_steps.make_stemmer(options.stem)
     if options.sort_words:

@@ -9,14 +9,16 @@ import numpy as np
 class Texts:
     """Strings as Python objects (for rapidfuzz) and as one array of code points (for kernels)."""
 
-    def __init__(self, strings: Sequence[str] | np.ndarray) -> None:
+    def __init__(self, strings: Sequence[str] | np.ndarray, written: np.ndarray | None = None) -> None:
         self.strings = np.asarray(strings, dtype=object)
+        self.written = written
+        """Where it is needed: each string as it was before it was normalised."""
 
     def __len__(self) -> int:
         return len(self.strings)
 
     def take(self, rows: np.ndarray) -> "Texts":
-        taken = Texts(self.strings[rows])
+        taken = Texts(self.strings[rows], None if self.written is None else self.written[rows])
         if len(rows) >= len(self):
             taken.lengths = self.lengths[rows]
         return taken

@@ -8,9 +8,12 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from cleanco.termdata import terms_by_country, terms_by_type
+
 from fuzzyspark.errors import ConfigError, describe_unknown
 from fuzzyspark.tables.csv_text import read_csv
 from fuzzyspark.tables.layout import FileLayout, TableFile
+from fuzzyspark.text.given_names import list_usual_forms
 
 _BUILT_IN = files("fuzzyspark.text") / "lists"
 _HEADING = re.compile(
@@ -18,11 +21,35 @@ _HEADING = re.compile(
     "|short|source|standard|synonym|target|term|to|value|variant|word)s?([ _](form|name|value))?",
     re.IGNORECASE,
 )
+_NO_LEGAL_FORMS = {
+    "private",
+    "unlimited",
+    "spa",
+    "sad",
+    "sal",
+    "sap",
+    "sem",
+    "sep",
+    "ses",
+    "vat",
+    "cio",
+    "coop",
+    "ent",
+    "etat",
+}
 
 
 def word_list(source: str | PathLike[str]) -> list[str]:
     """The words or phrases of a built-in list, such as "english", or of a text file with one a line."""
-    return [line.strip() for line in _read(source, ".txt").splitlines() if line.strip()]
+    words = [line.strip() for line in _read(source, ".txt").splitlines() if line.strip()]
+    return words + _list_packaged_legal_forms() if str(source).lower() == "legal_forms" else words
+
+
+def _list_packaged_legal_forms() -> list[str]:
+    """Those of `cleanco`, but for any that are more often initials or a word."""
+    terms = {term for table in (terms_by_type, terms_by_country) for each in table.values() for term in each}
+    letters = {term: "".join(filter(str.isalpha, term)) for term in terms}
+    return sorted(term for term in terms if len(letters[term]) > 2 and letters[term] not in _NO_LEGAL_FORMS)
 
 
 def read_synonym_pairs(source: Any) -> list[tuple[str, str]]:
@@ -30,6 +57,8 @@ def read_synonym_pairs(source: Any) -> list[tuple[str, str]]:
 
     A dict maps a variant to its standard form, or a standard form to a list of its variants.
     """
+    if isinstance(source, str) and source.lower() == "nicknames":
+        return list(list_usual_forms().items())
     if isinstance(source, str | PathLike):
         return _parse_pairs(_read(source, ".csv"), source)
     if isinstance(source, Mapping):
@@ -55,9 +84,8 @@ def _read(source: str | PathLike[str], suffix: str) -> str:
     try:
         return (file or Path(source)).read_text(encoding="utf-8-sig")
     except FileNotFoundError:
-        raise ConfigError(
-            f"no such file, and {describe_unknown('list', str(source), sorted(built_in))}"
-        ) from None
+        names = sorted({"nicknames" if each == "usual_names" else each for each in built_in})
+        raise ConfigError(f"no such file, and {describe_unknown('list', str(source), names)}") from None
     except OSError as error:
         raise ConfigError(f"cannot read {source}: {error.strerror}") from None
     except UnicodeDecodeError:

@@ -48,6 +48,21 @@ def make_remover(phrases: Iterable[Phrase]) -> WordStep:
     return Replacer({phrase: () for phrase in phrases if phrase})
 
 
+def make_prefix_remover(phrases: Iterable[Phrase]) -> WordStep:
+    """Removes the longest of the phrases from the start of a value, if a word remains after it."""
+    by_first: dict[str, list[list[str]]] = {}
+    for phrase in sorted(phrases, key=len, reverse=True):
+        by_first.setdefault(phrase[0], []).append(list(phrase))
+
+    def remove(words: list[str]) -> list[str]:
+        for phrase in by_first.get(words[0], ()) if words else ():
+            if words[: len(phrase)] == phrase:
+                return words[len(phrase) :] or words
+        return words
+
+    return remove
+
+
 def make_suffix_remover(phrases: Iterable[Phrase]) -> WordStep:
     """Removes the phrases from the end of a value for as long as a word remains before them."""
     suffixes = frozenset(phrases) - {()}

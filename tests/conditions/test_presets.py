@@ -62,8 +62,8 @@ def test_against_a_reference_of_one_row(preset, left, right, expected):
 
 def test_users_words_add_to_the_lists_and_override_them():
     extended = fs.person("v", synonyms={"SAM": "Samantha", "Pepe": "José"}, stop_words=["PhD"])
-    assert extended.normalize.apply(["Mr Sam Pepe Bob, PhD"]) == ["samantha jose robert"]
-    assert fs.person("v").normalize.apply(["Sam"]) == ["samuel"]
+    assert extended.normalize.apply(["Mr Sam Pepe Bob, PhD"]) == ["samantha jose bob"]
+    assert fs.person("v", metric="osa").normalize.apply(["Sam"]) == ["samuel"]
     assert fs.address("v", synonyms={"road": "rd"}).normalize.apply(["road", "rd"]) == ["rd", "rd"]
 
 

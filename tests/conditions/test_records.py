@@ -53,7 +53,7 @@ def test_details_overrides_and_explanations(people):
     ours, theirs = (dict(zip(people.columns, PEOPLE[n], strict=True)) for n in (3, 0))
     assert fs.explain_pair(ours, theirs, RULE, threshold=0.7).similarity == 0.75
     assert fs.explain_pair(ours, theirs, RULE).conditions[1].result == "scores 0: the values differ"
-    assert fs.explain_pair(ours, theirs, RULE).conditions[0].result == "holds by first (hybrid)"
+    assert fs.explain_pair(ours, theirs, RULE).conditions[0].result == "holds by first (name)"
     assert "for phone, a value is missing" in fs.explain_pair(ours | {"last": "X"}, theirs, RULE).reason
     found = fs.fuzzy_join(
         people.where("id = 4"), people, RULE, overrides=[(ours, theirs, True)], details=True

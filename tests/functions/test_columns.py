@@ -54,7 +54,10 @@ def test_every_metric_without_rarity_works_on_equal_and_on_missing_values(pairs)
     names = [name for name, metric in METRICS.items() if not metric().weighed_terms]
     same = [fs.similarity("a", "a", name) for name in names]
     missing = [fs.similarity("a", F.lit(None), name) for name in names]
-    expected = [[1.0] * 5 + [None, 1.0]] * len(names) + [[None] * 7] * len(names)
+    # None of the values is a phone number.
+    expected = [[float(name != "phone")] * 5 + [None, float(name != "phone")] for name in names] + [
+        [None] * 7
+    ] * len(names)
     assert columns_of(pairs.select(*same, *missing)) == expected
 
 

@@ -220,7 +220,7 @@ def test_damage_is_named(spark, path, files, harm, message):
     [
         (fs.company("name", "id"), "'id' does not fit the index: it was built for 'name', 'the.city'"),
         ("name", "built with the metric .*hybrid.*, not .*any_order"),
-        (fs.person("name"), "another normaliser"),
+        (fs.address("name"), "another normaliser"),
     ],
 )
 def test_conditions_that_do_not_fit(frame, index, on, message):
@@ -281,6 +281,13 @@ def test_format_version_1_still_opens(spark):
     )
     found = fs.fuzzy_join(batch, index).select("name", "id", "similarity")
     assert rows(found) == Counter([("ACME", 1, 1.0)])
+
+
+def test_an_index_of_an_earlier_preset_serves_the_present_one(spark, frame, tmp_path):
+    earlier = fs.Text("name", metric="hybrid", normalize={"ignore": "'", "suffixes": ["ltd", "pty"]})
+    index = fs.build_index(frame(REFERENCE[:1]), earlier, tmp_path)
+    with pytest.warns(UserWarning, match="a preset with other word lists"):
+        assert fs.fuzzy_join(frame([(9, "SARL Acme", None)]), index, fs.company("name")).count() == 1
 
 
 @pytest.mark.filterwarnings("ignore:the index .* another version")

@@ -6,6 +6,7 @@ import unicodedata
 import pytest
 
 import fuzzyspark as fs
+from fuzzyspark.conditions.presets import PRESETS
 from fuzzyspark.index import folder, preparation
 from fuzzyspark.index.manifest import Manifest
 from fuzzyspark.metrics.registry import METRICS
@@ -41,26 +42,22 @@ def digest(value):
 def test_what_an_index_stores_is_as_its_version_says():
     """If this fails, users' indexes hold other values: raise `preparation.VERSION`, then the digests."""
     texts = [fs.Normalizer(**options).apply(VALUES) for options in NORMALIZERS]
+    texts += [preset("a").normalize.apply(VALUES) for preset in PRESETS.values()]
     metrics = [*(each() for each in METRICS.values()), fs.TfIdf(q=2), fs.TfIdf(words=True)]
     counts = [count_terms(Texts(texts[0]), each.weighed_terms) for each in metrics if each.weighed_terms]
     terms = [sorted(zip(keys.tolist(), times.tolist(), strict=True)) for keys, times in counts]
-    assert (preparation.VERSION, digest(texts), digest(terms)) == (1, "fbf86d5f4171", "713ab9c388cc")
+    assert (preparation.VERSION, digest(texts), digest(terms)) == (2, "bd9a6e0e0daa", "305e96912485")
     if unicodedata.unidata_version == "14.0.0":
-        assert digest(fs.Normalizer().apply(CHARACTERS)) == "f9c2a461c73a"
+        assert digest(fs.Normalizer().apply(CHARACTERS)) == "24723b447f48"
 
 
-@pytest.mark.skipif(unicodedata.unidata_version != "14.0.0", reason="the digest is of Unicode 14")
-def test_an_index_of_the_first_release_is_current_and_a_stemmer_counts_only_with_stems(monkeypatch):
-    released = {
-        "columns": {},
-        "prepared_by": "6248c5e6629a4a8221c9fafecd6ff7cdaf412e43a83a124bcfc08891ad9a7cf1",
-    }
-    plain, stems = (
-        Manifest(on=on, **released) for on in (fs.company("a"), fs.Text("a", normalize={"stem": True}))
-    )
-    for stemmer, expected in (("3.1.0", [True, True]), ("4.0.0", [True, False])):
-        monkeypatch.setattr(preparation.metadata, "version", lambda _, stemmer=stemmer: stemmer)
-        assert [preparation.is_current(each) for each in (plain, stems)] == expected
+def test_a_package_counts_only_for_the_indexes_that_use_it(monkeypatch):
+    conditions = fs.Text("a"), fs.Text("a", normalize={"stem": True}), fs.phone("a"), fs.person("a")
+    manifests = [Manifest(on=on, columns={}) for on in conditions]
+    manifests = [each.replace(prepared_by=preparation.name_preparer(each)) for each in manifests]
+    assert all(map(preparation.is_current, manifests))
+    monkeypatch.setattr(preparation.metadata, "version", lambda _: "99")
+    assert list(map(preparation.is_current, manifests)) == [True, False, False, False]
 
 
 def test_loading_leaves_large_files_unread_and_a_join_notices_their_damage(spark, tmp_path, monkeypatch):

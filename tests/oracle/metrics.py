@@ -1,10 +1,13 @@
 """Each metric for one pair of strings: rapidfuzz's own functions where it defines it, else plain Python."""
 
 import math
+import re
 from collections import Counter
 
 from rapidfuzz import distance, fuzz
 
+from fuzzyspark.metrics import names
+from fuzzyspark.text.given_names import list_usual_forms
 from tests.oracle.hybrid import HybridTwin
 
 EDITS = {
@@ -57,6 +60,26 @@ def cosine(x, y):
     )
 
 
+def spell_out(text):
+    usual = list_usual_forms()
+    return (
+        " ".join(usual.get(word, word) for word in text.split()) if set(text.split()) & usual.keys() else text
+    )
+
+
+def name_forms(a, b):
+    """With sets of strings for the hashes."""
+
+    def spellings(text):
+        joined, (first, _, rest) = text.replace(" ", ""), text.partition(" ")
+        shorter = (joined[:p] + joined[p + 1 :] for p in range(len(joined) * (len(joined) <= 64)))
+        return {joined, rest.replace(" ", "") + first, *shorter}
+
+    if not (spellings(a) & spellings(b) or {*names._list_word_keys(a)} & {*names._list_word_keys(b)}):
+        return 0
+    return 1 if a == b else names._FORMS.rate(a, b)
+
+
 def scorer(metric, reference):
     """A function of two strings. `reference` has the normalised form of each distinct right value."""
     name = metric.name
@@ -68,6 +91,12 @@ def scorer(metric, reference):
         return (distance.Jaro if name == "jaro" else distance.JaroWinkler).similarity
     if name == "hybrid":
         return HybridTwin(reference)
+    if name == "name":
+        hybrid = HybridTwin(map(spell_out, reference))
+        return lambda a, b: max(hybrid(spell_out(a), spell_out(b)), name_forms(a, b))
+    if name in ("email", "phone", "equal"):  # their rules, on every pair and with no keys
+        usable = (lambda text: re.search(r"^[^x]*\d", text)) if name == "phone" else bool
+        return lambda a, b: 0 if not (usable(a) and usable(b)) else 1 if a == b else metric.rate(a, b)
     counts = Counter(term for text in reference for term in set(terms(metric, text)))
 
     def weighed(bag):

@@ -1,7 +1,7 @@
 """Which pairs of rows match, by looking at every pair. Rows are dicts of ordinary Python values.
 
-It reads the options' fields, and takes normalised text and phonetic codes from `fuzzyspark.text`, which has
-tests of its own. It shares no code with the search or the scoring.
+It reads the options' fields, and takes normalised text, conflicts and phonetic codes from `fuzzyspark.text`,
+which has tests of its own. It shares no code with the search or the scoring.
 """
 
 import datetime
@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 from fuzzyspark.text.phonetic import code_phonetically
+from fuzzyspark.text.styles.registry import STYLES
 from tests.oracle.metrics import EDITS, grams, scorer
 
 
@@ -27,6 +28,15 @@ class Pair:
     distances: list
 
 
+class Read(str):
+    """A normalised text that knows how it was written."""
+
+    def __new__(cls, text, written):
+        read = super().__new__(cls, text)
+        read.written = written
+        return read
+
+
 def absent(value):
     return value is None or value != value or (isinstance(value, str) and not value.strip())
 
@@ -40,7 +50,9 @@ def value_of(part, row, side):
         point = tuple(row[each] for each in name)
         return None if any(map(absent, point)) else point
     if part.kind == "text":
-        return [normalised(part, each) for each in elements(part, row, side) if not absent(each)] or None
+        return [
+            Read(normalised(part, each), each) for each in elements(part, row, side) if not absent(each)
+        ] or None
     if absent(row[name]):
         return None
     return normalizer.apply([row[name]])[0] if normalizer else row[name]
@@ -91,7 +103,11 @@ def numbers(text):
 
 
 def judge_text(text, score, a, b):
-    similarity = round(score(a, b), 12)
+    similarity = score(a, b)
+    style = STYLES[text.normalize and text.normalize.style]
+    if text.conflicts and style.find_conflict(style.read(a, a.written), style.read(b, b.written)):
+        similarity = min(similarity, 0.49 + 0.2 * similarity)
+    similarity = round(similarity, 12)
     holds, edits = similarity >= (text.threshold or 0), None
     if text.max_distance is not None:
         edits = EDITS[text.metric.name].distance(a, b)

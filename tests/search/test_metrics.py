@@ -12,7 +12,8 @@ from fuzzyspark.metrics.registry import METRICS
 from tests.oracle.metrics import EDITS, scorer
 from tests.search.harness import check, families, rows
 
-NAMED = [name for name in METRICS if name != "hybrid"]  # it has a twin and tests of its own
+# These have tests of their own, on values of their kind.
+NAMED = [name for name in METRICS if name not in ("hybrid", "email", "phone", "equal")]
 VARIANTS = [
     fs.Jaccard(q=1),
     fs.Jaccard(words=True),

@@ -67,7 +67,7 @@ def test_default(value, expected):
 
 @pytest.mark.parametrize(
     "value",
-    ["北方贸易", "شركة النور", "мой", "हिंदी किताब", "がっこう", "パン", "한국", "น้อง", "x\udc80", "😀"],
+    ["北方贸易", "دار النور", "мой", "हिंदी किताब", "がっこう", "パン", "한국", "น้อง", "x\udc80", "😀"],
 )
 def test_other_scripts_keep_every_mark_however_it_is_encoded(value):
     assert normalized(value) == normalized(unicodedata.normalize("NFD", value)) == value

@@ -1,0 +1,90 @@
+"""Metrics for values that identify something, where a near miss is most often something else."""
+
+import re
+
+from rapidfuzz.distance import OSA
+
+from fuzzyspark.metrics.lookups import (
+    Keyed,
+    KeyedMetric,
+    gather_keys,
+    hash_deletions,
+    hash_whole,
+)
+from fuzzyspark.text.given_names import are_other_names
+from fuzzyspark.text.rarity import Rarity
+from fuzzyspark.text.strings import Texts
+from fuzzyspark.text.word_pairs import drop_shared
+
+_NEARLY = 0.9
+_SHORTEST_NUMBER, _SHORTEST_NAME = 7, 8
+
+
+class Equal(KeyedMetric):
+    """1 or 0."""
+
+    name: str = "equal"
+
+
+class Email(KeyedMetric):
+    """One typo is forgiven in the domain, or in a long name if it does not make another name or number."""
+
+    name: str = "email"
+
+    def prepare(self, texts: Texts, rarity: Rarity | None) -> Keyed:
+        return gather_keys(texts, hash_whole(texts), hash_deletions(texts))
+
+    def rate(self, a: str, b: str) -> float:
+        if OSA.distance(a, b) > 1 or "@" not in a or "@" not in b:
+            return 0
+        (ours, own), (theirs, other) = a.rsplit("@", 1), b.rsplit("@", 1)
+        if ours == theirs:  # a short domain is one letter from another's
+            return _NEARLY * (
+                min(len(own), len(other)) >= _SHORTEST_NAME and _list_digits(own) == _list_digits(other)
+            )
+        words = drop_shared(*(re.findall(r"[^\W_]+", each) for each in (ours, theirs)))
+        first, second = map("".join, words)
+        typo = min(len(ours), len(theirs)) >= _SHORTEST_NAME and min(len(first), len(second)) > 2
+        typo = (
+            typo
+            and first[0] == second[0]
+            and _list_digits(a) == _list_digits(b)
+            and not are_other_names(first, second)
+        )
+        return _NEARLY * (first == second or typo)
+
+
+class Phone(KeyedMetric):
+    """A number may lack the other's country code or extension."""
+
+    name: str = "phone"
+
+    def prepare(self, texts: Texts, rarity: Rarity | None) -> Keyed:
+        """A value with no digits, such as "n/a", has no key, and so matches nothing."""
+        ends = [
+            "".join(_list_digits(each.partition("x")[0]))[-_SHORTEST_NUMBER:]
+            for each in texts.strings.tolist()
+        ]
+        return gather_keys(texts, hash_whole(Texts(ends)))
+
+    def rate(self, a: str, b: str) -> float:
+        (short, own), (long, other) = sorted((each.partition("x")[::2] for each in (a, b)), key=_rank_number)
+        national = short.lstrip("0")
+        added = len(long.lstrip("+0")) - len(national)
+        # Without a plus sign, only a long number can be told from one with other leading digits.
+        coded = added <= 3 if "+" in long else added == 0 or (added <= 2 and len(national) >= 10)
+        same = short == long or (
+            "+" not in short
+            and len(_list_digits(national)) >= _SHORTEST_NUMBER
+            and long.endswith(national)
+            and coded
+        )
+        return _NEARLY * (same and (own == other or not own or not other))
+
+
+def _rank_number(parts: tuple[str, ...]) -> tuple[bool, int]:
+    return "+" in parts[0], len(parts[0].lstrip("0"))
+
+
+def _list_digits(text: str) -> list[str]:
+    return re.findall(r"\d", text)

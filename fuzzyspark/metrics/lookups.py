@@ -1,0 +1,96 @@
+"""Metrics that score only the pairs that share a key, and so are searched by looking keys up."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from fuzzyspark.kernels.need import EPSILON
+from fuzzyspark.kernels.sparse import Vectors
+from fuzzyspark.kernels.terms import tally
+from fuzzyspark.metrics.base import Metric, Probe, Scores, VectorProbe
+from fuzzyspark.metrics.linear import LinearBound
+from fuzzyspark.metrics.sets import multiply_vectors
+from fuzzyspark.text.codes import Codes
+from fuzzyspark.text.rarity import Rarity
+from fuzzyspark.text.strings import Texts, list_owners, make_offsets
+from fuzzyspark.text.terms import measure_longest_run
+
+_BASE = 0x9E3779B97F4A7C15
+_LONGEST = 64
+"""A longer string has no keys for its typos."""
+
+
+class Keyed(NamedTuple):
+    texts: Texts
+    keys: Vectors
+    """Each weighs 1."""
+
+
+def _sum_characters(texts: Texts) -> np.ndarray:
+    """Running sums of character * BASE ** (place in its string), in 64 bits."""
+    places = np.arange(len(texts.points)) - np.repeat(texts.offsets[:-1], texts.lengths)
+    powers = np.full(measure_longest_run(texts.offsets), _BASE, np.uint64).cumprod()
+    return np.append(np.uint64(0), ((texts.points + np.uint64(1)) * powers[places]).cumsum())
+
+
+def _spread(sums: np.ndarray) -> np.ndarray:
+    return (sums ^ sums >> np.uint64(32)).view(np.int64)
+
+
+def hash_whole(texts: Texts) -> Codes:
+    filled = np.flatnonzero(texts.lengths)
+    return Codes(filled, _spread(np.diff(_sum_characters(texts)[texts.offsets])[filled]))
+
+
+def hash_deletions(texts: Texts) -> Codes:
+    """Each string without each character. With `hash_whole`, two strings one edit apart share a code."""
+    sums, owners = _sum_characters(texts), list_owners(texts.offsets)
+    before, after = sums[:-1] - sums[texts.offsets[:-1]][owners], sums[texts.offsets[1:]][owners] - sums[1:]
+    moved_up = after * np.uint64(pow(_BASE, -1, 1 << 64))
+    return Codes(owners, _spread(before + moved_up)).take(texts.lengths[owners] <= _LONGEST)
+
+
+def gather_keys(texts: Texts, *parts: Codes) -> Keyed:
+    rows, hashes = map(np.concatenate, zip(*((each.rows, each.values) for each in parts), strict=True))
+    offsets, hashes = (
+        make_offsets(np.bincount(rows, minlength=len(texts))),
+        hashes[np.argsort(rows, kind="stable")],
+    )
+    offsets, places, _ = tally(offsets, hashes, measure_longest_run(offsets))
+    return Keyed(texts, Vectors(offsets, hashes[places], np.ones(len(places))))
+
+
+class KeyedMetric(Metric):
+    """A subclass says which keys a string has, and rates two strings that differ but share one."""
+
+    footprint = 3
+
+    def prepare(self, texts: Texts, rarity: Rarity | None) -> Keyed:
+        return gather_keys(texts, hash_whole(texts))
+
+    def rate(self, a: str, b: str) -> float:
+        return 0
+
+    def score(self, left: Keyed, right: Keyed, i: np.ndarray, j: np.ndarray, cutoff: np.ndarray) -> Scores:
+        similarity, pairs = np.zeros(len(i)), np.flatnonzero(multiply_vectors(left.keys, right.keys, i, j))
+        strings = zip(
+            left.texts.strings[i[pairs]].tolist(), right.texts.strings[j[pairs]].tolist(), strict=True
+        )
+        similarity[pairs] = [1 if a == b else self.rate(a, b) for a, b in strings]
+        return Scores(similarity)
+
+    def make_probes(self, left: Keyed, right: Keyed) -> Sequence[Probe]:
+        sizes = np.diff(left.keys.offsets)
+        shares = left.keys._replace(weights=1 / np.repeat(sizes, sizes))
+        return [VectorProbe(shares, right.keys, lambda t: np.full(len(t), EPSILON), (1, 0))]
+
+    def make_linear_bound(self, left: Keyed, right: Keyed, near: float) -> LinearBound:
+        ours, theirs = (Codes(list_owners(each.keys.offsets), each.keys.terms) for each in (left, right))
+        bound = LinearBound.of_codes(ours, theirs, len(left.texts), len(right.texts))
+        return replace(
+            bound,
+            sketch=None,
+            ceiling=lambda i, j: np.minimum(multiply_vectors(left.keys, right.keys, i, j), 1),
+        )

@@ -1,0 +1,75 @@
+"""Email addresses, phone numbers and web addresses. Nothing here touches the network."""
+
+import re
+from contextlib import suppress
+from urllib.parse import parse_qsl, unquote, urlencode, urlsplit
+
+from fuzzyspark.text.styles.base import END, Style
+
+_MAILBOX = re.compile(r"([^\s<>:;,()\"@+]{1,64})(?:\+[^\s@]{0,64})?\s?@\s?([^\s<>;,()\"?]{1,255})")
+_TRACKING = re.compile(r"utm_\w+|gclid|fbclid|msclkid|mc_[ce]id")
+_DEFAULT_PAGE = re.compile(r"/(?:(?:index|default)\.(?:html?|php|aspx?))?$")
+
+
+class ContactStyle(Style):
+    def rewrite(self, text: str, region: str | None) -> str:
+        return END.join(self.standardise(each.strip(), region) if each else "" for each in text.split(END))
+
+    def standardise(self, value: str, region: str | None) -> str:
+        raise NotImplementedError
+
+
+class EmailStyle(ContactStyle):
+    def standardise(self, value: str, region: str | None) -> str:
+        """The bare address without its +tag. Gmail ignores dots."""
+        if not (found := _MAILBOX.search(value.lower())):
+            return value
+        name, domain = found[1], found[2].rstrip(".")
+        return (
+            f"{name.replace('.', '')}@gmail.com"
+            if domain in ("gmail.com", "googlemail.com")
+            else f"{name}@{domain}"
+        )
+
+
+class PhoneStyle(ContactStyle):
+    def standardise(self, value: str, region: str | None) -> str:
+        """E.164 and any extension, or the bare digits if the country is unknown."""
+        import phonenumbers  # slow to import
+
+        written = value if region else re.sub(r"^00", "+", value)
+        try:
+            number = phonenumbers.parse(written, region)
+        except phonenumbers.NumberParseException:
+            return phonenumbers.normalize_digits_only(value)
+        extension = f"x{number.extension}" if number.extension else ""
+        return phonenumbers.format_number(number, phonenumbers.PhoneNumberFormat.E164) + extension
+
+
+class UrlStyle(ContactStyle):
+    def standardise(self, value: str, region: str | None) -> str:
+        """Host, path and query, without what does not change the page."""
+        try:
+            parts = urlsplit(value if re.match(r"([A-Za-z][\w+.-]*:)?//", value) else f"//{value}")
+            host, port = re.sub(r"^www\d?\.", "", (parts.hostname or "").rstrip(".")), parts.port
+            query = urlencode(
+                sorted(each for each in parse_qsl(parts.query, True) if not _TRACKING.fullmatch(each[0]))
+            )
+        except ValueError:
+            return value
+        with suppress(UnicodeError):
+            host = host.encode("idna").decode()
+        place = (
+            host
+            + (f":{port}" if port not in (None, 80, 443) else "")
+            + _DEFAULT_PAGE.sub("", unquote(parts.path))
+        )
+        return f"{place}?{query}" if query else place
+
+
+def check_region(region: str) -> str:
+    import phonenumbers
+
+    if region.upper() not in phonenumbers.SUPPORTED_REGIONS:
+        raise ValueError(f"{region!r} is not a country's code of two letters, such as US, GB or DE")
+    return region.upper()
