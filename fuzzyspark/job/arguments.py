@@ -89,6 +89,8 @@ def build_tables(args: Namespace, job: str, *options: str) -> dict[str, Any]:
         raise ConfigError(
             "--column and --labels are for learning a rule, so they go with neither --on nor --rule"
         )
+    if args.rule and (args.on or args.exact or args.different):
+        raise ConfigError("--rule has all the conditions: add others to its file, not as flags")
     limits = _pick_given(args, "metric", "max_distance")
     texts = [_build_condition(args.preset or "text", columns) | limits for columns in args.on or ()]
     own = {"on": texts + _build_gates(args) or None} | _pick_given(args, "rule", *options)

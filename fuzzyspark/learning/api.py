@@ -8,7 +8,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyspark.sql import DataFrame
 
-from fuzzyspark.conditions.base import SIDES
+from fuzzyspark.conditions.base import SIDES, Condition
+from fuzzyspark.errors import DataError
 from fuzzyspark.learning import for_groups, for_joins
 from fuzzyspark.learning.candidates import gather_pool, plan_learning
 from fuzzyspark.learning.comparisons import Menu, Spellings, draw_up_menu, name_apart
@@ -21,6 +22,7 @@ from fuzzyspark.options.join import JoinOptions
 from fuzzyspark.options.rule import Rule
 from fuzzyspark.search.matcher import Matcher
 from fuzzyspark.spark.binding import StoredTable, open_stage
+from fuzzyspark.spark.sampling import sample_by_rows
 from fuzzyspark.spark.schema import check_frame
 from fuzzyspark.spark.stage import MatchStage
 from fuzzyspark.tuning.neighbourhoods import NEIGHBOURS, list_members
@@ -40,6 +42,8 @@ def learn(left: DataFrame, right: DataFrame | None = None, on: Any = None, *, la
     Raises:
         DataError: if the tables hold too little evidence for a rule.
     """
+    if on is None and isinstance(right, str | Condition | list | tuple):  # as in `fuzzy_group(df, on)`
+        right, on = None, right
     return learn_rule([left] if right is None else [left, right], on, labels, {})
 
 
@@ -51,9 +55,26 @@ def learn_rule(frames: Sequence[Any], on: Any, labels: Any, spellings: Spellings
     menu = draw_up_menu(frames, on, spellings)
     stage = open_stage(frames[0], frames[-1], JoinOptions(on=plan_learning(menu), threshold=0)).weigh()
     labelled = find_known_keys(stage, marks)
-    lesson = (_learn_grouping if len(frames) == 1 else _learn_join)(stage, menu, labelled)
+    try:
+        lesson = (_learn_grouping if len(frames) == 1 else _learn_join)(stage, menu, labelled)
+    except DataError as error:
+        if len(frames) == 1 and _has_copies(stage):
+            note = "No near-duplicates stand out from chance, so only equal rows are grouped."
+            return Rule(
+                on=[menu.whole.replace(metric="levenshtein", missing="fail"), *menu.gates],
+                threshold=1,
+                linkage="center",
+                notes=[note, *menu.notes],
+            )
+        raise DataError(" ".join([f"{error}.", *menu.notes])) from None
     lesson.notes.extend(labelled.notes)
     return _write_rule(menu, lesson, "average" if len(frames) == 1 else None)
+
+
+def _has_copies(stage: MatchStage) -> bool:
+    """Whether some rows repeat, but so few that they are copies, not the values of a category."""
+    rows = sample_by_rows(stage, stage.left, for_groups.SAMPLE).keys.rows
+    return bool(rows.max() > 1 and np.median(rows) <= 2)
 
 
 def _locate_keys(keys: pa.Array, among: pa.Array) -> np.ndarray:
@@ -62,7 +83,7 @@ def _locate_keys(keys: pa.Array, among: pa.Array) -> np.ndarray:
 
 def _learn_join(stage: MatchStage, menu: Menu, labelled: KnownKeys) -> Lesson:
     ours, theirs, true, _ = labelled
-    pool = gather_pool(stage, menu, for_joins.SAMPLE, for_joins.PLACES, ours)
+    pool = gather_pool(stage, menu, for_joins.SAMPLE, for_joins.PLACES, ours, decoys=True)
     right = pc.unique(pa.concat_arrays([pool.right, theirs]))
     known = Known(_locate_keys(ours, pool.left), _locate_keys(theirs, right), true)
     return learn_join(menu, Matcher(stage.plan, pool.left, right), pool, known)

@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from fuzzyspark.conditions.base import SIDES, Condition
 from fuzzyspark.learning.comparisons import Menu, name_apart
+from fuzzyspark.learning.decoys import make_decoys
 from fuzzyspark.reporting.counting import merge_matches, tabulate_matches
 from fuzzyspark.scoring.key_table import KeyTable
 from fuzzyspark.scoring.plan import Plan, Top
@@ -26,11 +27,14 @@ _SAMPLED_BYTES = 4_000_000
 
 
 class Pool(NamedTuple):
-    """Keys on the driver. The first left ones are the sample, and the others are there for their labels."""
+    """Keys on the driver. The first left ones are the sample, the last are any decoys, and the others
+    are there for their labels."""
 
     left: pa.Array
     right: pa.Array
     sampled: int
+    real: int
+    """The left keys before the decoys."""
     i: np.ndarray
     j: np.ndarray
     """Each left key's neighbours, the nearest first."""
@@ -57,18 +61,26 @@ def plan_learning(menu: Menu) -> list[Condition]:
     return [*named, *menu.gates, whole]
 
 
-def gather_pool(stage: MatchStage, menu: Menu, count: int, neighbours: int, labelled: pa.Array) -> Pool:
+def gather_pool(
+    stage: MatchStage, menu: Menu, count: int, neighbours: int, labelled: pa.Array, *, decoys: bool = False
+) -> Pool:
     """`stage` has the conditions of `plan_learning`, and its rarity weights."""
     sample = sample_by_rows(stage, stage.left, count).keys.keys
     sample = sample[: 1 + np.searchsorted(pc.binary_length(sample).to_numpy().cumsum(), _SAMPLED_BYTES)]
-    left = pc.unique(pa.concat_arrays([sample, labelled]))
+    real = pc.unique(pa.concat_arrays([sample, labelled]))
+    left = pa.concat_arrays([real, make_decoys(stage.plan, sample)]) if decoys else real
     parts = map_over_keys(
         stage, stage.right, partial(_search, stage.plan, _plan_search(stage.plan, menu, neighbours), left)
     )
     pairs = merge_matches(parts).groupby("i").head(neighbours)
     right = pa.array(pairs.right_key, pa.large_binary()).dictionary_encode()
     return Pool(
-        left, right.dictionary, len(sample), pairs.i.to_numpy(), right.indices.to_numpy().astype(np.int64)
+        left,
+        right.dictionary,
+        len(sample),
+        len(real),
+        pairs.i.to_numpy(),
+        right.indices.to_numpy().astype(np.int64),
     )
 
 

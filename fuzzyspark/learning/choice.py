@@ -8,6 +8,7 @@ from pyspark.sql import DataFrame
 from pyspark.sql import types as T
 
 from fuzzyspark.conditions.base import SIDES, Condition, wrap_in_list
+from fuzzyspark.conditions.text import Text
 from fuzzyspark.errors import ConfigError, DataError
 from fuzzyspark.learning.profiles import Profile, find_flaw, find_repeated, numbers_rows, sample_rows
 from fuzzyspark.options.rule import Rule
@@ -35,6 +36,7 @@ def choose_columns(frames: Sequence[DataFrame], on: Any) -> Choice:
     if not listed:
         gated = {name.lower() for each in gates for name in each.columns("left")}
         pairs = [each for each in _pair_by_name(frames) if each[0].lower() not in gated]
+    unpaired = [] if listed else _describe_unpaired(frames)
     read = [pair for each in conditions for pair in _pair_columns(each)]
     if len(frames) == 1 and any(left != right for left, right in pairs + read):
         raise ConfigError("grouping compares a column with itself, so on takes single names")
@@ -48,18 +50,20 @@ def choose_columns(frames: Sequence[DataFrame], on: Any) -> Choice:
         if parts := find_repeated(each, own):
             flaws[each.left] = f"it repeats {' and '.join(part.left for part in parts)}"
             own.remove(each)
-    notes = [f"Left out {name}: {flaw}." for name, flaw in flaws.items()]
+    notes = [f"Left out {name}: {flaw}." for name, flaw in flaws.items()] + unpaired
     return Choice(
         own, conditions, [each for each in profiles if (each.left, each.right) in read], gates, notes
     )
 
 
 def _read_on(on: Any) -> tuple[list[tuple[str, str]], list[Condition]]:
-    pairs, conditions = [], []
+    pairs, conditions = [], list[Any]()
     for each in on.on if isinstance(on, Rule) else wrap_in_list(on):
         names = [each, each] if isinstance(each, str) else each
         if isinstance(names, list | tuple) and [isinstance(name, str) for name in names] == [True, True]:
             pairs.append((names[0], names[1]))
+        elif isinstance(names, list | tuple) and len(names) == 2:  # a side has several columns
+            conditions.append(Text(*names))
         else:
             conditions.append(each)
     return pairs, list(Rule(on=conditions).on) if conditions else []
@@ -86,6 +90,20 @@ def _pair_by_name(frames: Sequence[DataFrame]) -> list[tuple[str, str]]:
             "or with the command's --column customer=name"
         )
     return pairs
+
+
+def _describe_unpaired(frames: Sequence[DataFrame]) -> list[str]:
+    lone = [
+        [name for name in frame.columns if name not in paired]
+        for frame, paired in zip(frames, zip(*_pair_by_name(frames), strict=True), strict=False)
+    ]
+    if len(frames) == 1 or not all(lone):
+        return []
+    ours, theirs = (", ".join(each[:8]) + ", …" * (len(each) > 8) for each in lone)
+    return [
+        f"Left out what only one table has: {ours} on the left, and {theirs} on the right. "
+        'To pair two columns, list all that count, as in on=[("customer", "name")] or --column customer=name.'
+    ]
 
 
 def _profile_columns(

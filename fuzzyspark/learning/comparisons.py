@@ -66,7 +66,9 @@ def draw_up_menu(frames: Sequence[DataFrame], on: Any, spellings: Spellings) -> 
     sides = [each.left for each in parts], [each.right for each in parts]
     whole = Text(*sides, metric="hybrid", as_text=any(map(_needs_cast, parts)), name="record", missing="skip")
     # Longer texts often hold what the other table has in a column of its own, such as a model number.
-    if not choice.conditions and len(parts) > 1 and any(each.length > _WORDY for each in parts):
+    # A lone column of names has only its rare words to go by.
+    wordy = any(each.length > _WORDY for each in parts) if len(parts) > 1 else parts[0].content == "name"
+    if not choice.conditions and wordy:
         comparisons.append(Comparison(whole, len(choice.profiles), "whole record"))
     return Menu(comparisons, choice.gates, whole, choice.notes)
 

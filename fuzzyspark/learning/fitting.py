@@ -110,15 +110,17 @@ def guess_weights(
     return Weights(shares / shares.sum(), (1 + by_chance) / 2)
 
 
-def fit_weights(examples: Examples, usable: np.ndarray, penalty: float) -> Weights | None:
+def fit_weights(
+    examples: Examples, comparisons: Sequence[Comparison], usable: np.ndarray, penalty: float
+) -> Weights | None:
     """Over the `usable` comparisons that earn a weight worth having. None if none does."""
-    chosen = np.flatnonzero(usable)
+    chosen, columns = np.flatnonzero(usable), np.array([each.column for each in comparisons])
     while len(chosen) and examples.true.any() and examples.false.any():
         scores = examples.scores[:, chosen]
         features = np.hstack([np.nan_to_num(scores, nan=0), np.nan_to_num(scores, nan=1)])
-        found, _ = fit_logistic(
-            features, examples.true, examples.false, 2 * penalty * np.eye(2 * len(chosen))
-        )
+        # A column gains nothing by spreading its weight over several comparisons.
+        crowding = np.diag(np.tile(np.bincount(columns[chosen])[columns[chosen]], 2))
+        found, _ = fit_logistic(features, examples.true, examples.false, 2 * penalty * crowding)
         weights = found.reshape(2, -1).sum(axis=0)
         if (heavy := _find_heavy(weights)).all():
             shares, missing = np.zeros((2, len(usable)))

@@ -17,6 +17,7 @@ from fuzzyspark.search.matcher import Matcher
 from fuzzyspark.tuning.chances import (
     TOP_PLACES,
     compare_with_chance,
+    compare_with_decoys,
     cut_by_chances,
     estimate_chances,
     list_top_scores,
@@ -37,7 +38,8 @@ _COMMON = 0.1
 
 def learn_join(menu: Menu, matcher: Matcher, pool: Pool, known: Known) -> Lesson:
     size = len(matcher.right)
-    pairs = np.unique(np.append(pool.i * size + pool.j, known.i * size + known.j))
+    real = pool.i < pool.real
+    pairs = np.unique(np.append((pool.i * size + pool.j)[real], known.i * size + known.j))
     if not len(pairs):
         raise refuse_to_guess("no row resembles a row of the other table")
     (i, j), labelled = np.divmod(pairs, size), np.searchsorted(pairs, known.i * size + known.j)
@@ -49,15 +51,23 @@ def learn_join(menu: Menu, matcher: Matcher, pool: Pool, known: Known) -> Lesson
     by_chance = score_random_pairs(matcher, len(menu.comparisons), pool.sampled, size)
     true = np.union1d(np.flatnonzero(guesses.true), labelled[known.true])
     usable &= pick_comparisons(menu.comparisons, scored.take(true), by_chance)
-    if (weights := fit_weights(examples.balance(), usable, _PENALTY)) is None:
+    if (weights := fit_weights(examples.balance(), menu.comparisons, usable, _PENALTY)) is None:
         raise refuse_to_guess("no column tells the best matches from their runners-up")
     weights = weights.blend(guess_weights(menu.comparisons, usable, scored.scores[true], by_chance), _PRIOR)
     scores = weights.apply(scored)
     top = list_top_scores(i, scores, pool.sampled)
-    if known.true.sum() < _FEWEST and not _has_matches(list_top_scores(i, scored.whole, pool.sampled), top):
-        raise refuse_to_guess("the best matches do not stand clear of their runners-up, as true ones would")
+    decoys = score_candidates(matcher, len(menu.comparisons), pool.i[~real], pool.j[~real])
+    by_decoys = np.zeros(len(pool.left) - pool.real)
+    np.maximum.at(by_decoys, pool.i[~real] - pool.real, weights.apply(decoys))
+    beyond = compare_with_decoys(top[0], by_decoys)
+    if known.true.sum() < _FEWEST and not _has_matches(
+        list_top_scores(i, scored.whole, pool.sampled), top, beyond
+    ):
+        raise refuse_to_guess("the best matches do not stand clear of chance ones, as true ones would")
     leading = place_scores(i, scores)[labelled] == 0
-    cut = cut_by_chances(top[0], estimate_chances(top), scores[labelled[leading]], known.true[leading])
+    cut = cut_by_chances(
+        top[0], estimate_chances(top, beyond), scores[labelled[leading]], known.true[leading]
+    )
     matched, several = (top[:2] >= cut.threshold).mean(axis=1)
     notes = [f"Learned from {pool.sampled:,} distinct left rows, of which {matched:.0%} have a match."]
     if several >= 0.01:
@@ -65,11 +75,14 @@ def learn_join(menu: Menu, matcher: Matcher, pool: Pool, known: Known) -> Lesson
     return Lesson(weights, cut, examples, notes)
 
 
-def _has_matches(unlearned: np.ndarray, learned: np.ndarray) -> bool:
+def _has_matches(unlearned: np.ndarray, learned: np.ndarray, beyond_decoys: np.ndarray) -> bool:
     """Whether some best matches stand out and are more than chance would give, or else many stand out."""
     standing = (unlearned[0] > _STANDS_OUT[0]) | (unlearned[0] - unlearned[-1] > _STANDS_OUT[1])
     beyond_chance = compare_with_chance(learned[0], learned[1]) > 0.5
-    return standing.sum() >= _FEWEST and (beyond_chance.sum() >= _FEWEST or standing.mean() >= _COMMON)
+    # Decoys are no test where one rare word decides a match, since they borrow it too.
+    beyond_chance &= (beyond_decoys > 0.7) | (unlearned[0] - unlearned[1] > 1.5 * _STANDS_OUT[1])
+    many = (standing & (beyond_decoys > 0.5)).mean() >= _COMMON
+    return standing.sum() >= _FEWEST and ((standing & beyond_chance).sum() >= _FEWEST or many)
 
 
 def _guess_examples(

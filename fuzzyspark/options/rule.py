@@ -1,6 +1,7 @@
 """A rule: conditions with their threshold, as `learn` makes them and as a config holds them."""
 
 from collections.abc import Mapping, Sequence
+from difflib import get_close_matches
 from os import PathLike
 from pathlib import Path
 from typing import Any, Literal
@@ -9,7 +10,7 @@ from pydantic import Field
 
 from fuzzyspark.conditions.base import Condition, Similarity
 from fuzzyspark.conditions.registry import Conditions
-from fuzzyspark.errors import ConfigError
+from fuzzyspark.errors import ConfigError, describe_unknown
 from fuzzyspark.model import Model
 from fuzzyspark.options.probability import Probability
 from fuzzyspark.options.toml_files import read_tables, write_tables
@@ -106,6 +107,9 @@ def load_rule(path: str | PathLike[str]) -> Rule:
     table = tables.get("join", tables.get("group"))
     if not isinstance(table, dict) or "on" not in table:
         raise ConfigError(f"{path} holds no rule: it needs a [join] or [group] table with on")
+    for name in table.keys() - set(_SAVED):  # other keys belong to the job
+        if get_close_matches(name, _SAVED, cutoff=0.75):
+            raise ConfigError(f"{path}: {describe_unknown('key', name, _SAVED)}")
     try:
         return Rule(**{name: value for name, value in table.items() if name in _SAVED})
     except ConfigError as error:

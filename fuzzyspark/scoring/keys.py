@@ -4,6 +4,8 @@
 through pandas, and no collation merges two spellings.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -29,6 +31,13 @@ def split_fields(keys: pa.LargeBinaryArray, fields: int) -> list[pa.LargeBinaryA
     pieces = pa.Array.from_buffers(pa.large_binary(), len(cuts) - 1, [None, pa.py_buffer(cuts), data])
     places = [*range(1, len(edges), 2), len(edges) - 1]
     return [pieces.take(np.arange(place, len(pieces), len(edges))) for place in places]
+
+
+def join_fields(fields: Sequence[np.ndarray]) -> pa.LargeBinaryArray:
+    """The keys that have these columns of strings."""
+    rows = zip(*(encode_strings(each).to_pylist() for each in fields), strict=True)
+    keys = [b"".join(len(each).to_bytes(4) + each for each in row[:-1]) + row[-1] for row in rows]
+    return pa.array(keys, pa.large_binary())
 
 
 def decode_strings(values: pa.LargeBinaryArray) -> np.ndarray:

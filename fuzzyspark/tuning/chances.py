@@ -43,7 +43,23 @@ def list_top_scores(i: np.ndarray, scores: np.ndarray, rows: int) -> np.ndarray:
     return top
 
 
-def estimate_chances(top: np.ndarray) -> np.ndarray:
+def compare_with_decoys(best: np.ndarray, decoys: np.ndarray) -> np.ndarray:
+    """The share of the best matches around each row's score that rows with no partner do not explain.
+
+    `decoys` has the best scores of such rows. All real rows below their median are taken to be like them.
+    """
+    if not len(decoys):
+        return np.ones(len(best))
+    lone = min(2 * np.count_nonzero(best <= np.median(decoys)), len(best))
+    edges = np.linspace(0, 1 + 1e-9, _BINS + 1)
+    real, made_up = (
+        gaussian_filter1d(np.histogram(each, edges)[0] * 1.0, _SMOOTHING / 2) for each in (best, decoys)
+    )
+    places = np.searchsorted(edges, best, "right") - 1
+    return np.clip(1 - made_up[places] * lone / len(decoys) / real[places], 0, 1)
+
+
+def estimate_chances(top: np.ndarray, beyond_decoys: np.ndarray) -> np.ndarray:
     """For each row, the chance that its best match is true, from what `list_top_scores` gives.
 
     Where runners-up are mostly duplicates or variants of the best match, even the highest scores look like
@@ -52,7 +68,7 @@ def estimate_chances(top: np.ndarray) -> np.ndarray:
     """
     chances = compare_with_chance(top[0], top[1])
     lead = (top[0] - top[-1]) / np.maximum(1 - top[-1], 1e-9)
-    by_lead = np.interp(lead, _CLEAR_LEADS, [0, 1])
+    by_lead = np.interp(lead, _CLEAR_LEADS, [0, 1]) * beyond_decoys
     # How sure the rate is of the clear leaders: a high quantile, since the highest may be a freak.
     order = np.argsort(chances)
     weights = (by_lead[order] ** 2).cumsum()

@@ -49,9 +49,9 @@ def fit_probability(scores: np.ndarray, chances: np.ndarray) -> Probability:
 def correct_probability(curve: Probability, scores: np.ndarray, true: np.ndarray) -> Probability:
     """The curve, moved as far as these labelled pairs outweigh it.
 
-    Labels of one kind were picked for being of that kind, and so say nothing of the share that is true.
+    Labels that are all true were picked for being so, and say nothing of the share that is true.
     """
-    if true.all() or not true.any():
+    if true.all():
         return curve
     shifts = np.linspace(-8, 8, 321)
     chances = expit(curve.slope * (scores - curve.midpoint) + shifts[:, None])

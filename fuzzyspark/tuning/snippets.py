@@ -3,6 +3,8 @@
 import json
 from typing import Any
 
+import numpy as np
+
 from fuzzyspark.conditions.base import SIDES, Condition
 from fuzzyspark.conditions.registry import CONDITIONS
 from fuzzyspark.options.group import GroupOptions
@@ -26,7 +28,7 @@ def loosen_lone_text(options: MatchOptions) -> list[Condition]:
 
 def _list_changes(options: TunedOptions, threshold: float) -> dict[str, Any]:
     """A threshold below the lowest band takes that band down with it."""
-    changes: dict[str, Any] = {"threshold": round(float(threshold), 2)}
+    changes: dict[str, Any] = {"threshold": round(float(threshold), 6)}
     if (
         isinstance(options, JoinOptions)
         and options.bands
@@ -40,7 +42,10 @@ def _list_changes(options: TunedOptions, threshold: float) -> dict[str, Any]:
 
 
 def write_config_lines(options: TunedOptions, threshold: float) -> str:
-    lines = ["[join]" if isinstance(options, JoinOptions) else "[group]", f"threshold = {threshold:.2f}"]
+    lines = [
+        "[join]" if isinstance(options, JoinOptions) else "[group]",
+        f"threshold = {np.format_float_positional(threshold, 6, min_digits=2)}",
+    ]
     if bands := _list_changes(options, threshold).get("bands"):
         entries = (f"{json.dumps(name, ensure_ascii=False)} = {limit:g}" for name, limit in bands.items())
         lines.append(f"bands = {{ {', '.join(entries)} }}")

@@ -64,7 +64,7 @@ def suggest_by_rule(options: MatchOptions, judged: Judged) -> Suggestion | None:
             options.probability.midpoint, "By the learned rule, half of the matches here are true."
         )
     else:
-        start = Suggestion(options.threshold, "It is the threshold that goes with the learned rule.")
+        start = Suggestion(options.threshold, "It is the learned rule's threshold, to two decimals.")
     return suggest_by_curve(start, options.probability, judged)
 
 
