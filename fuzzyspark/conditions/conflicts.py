@@ -1,15 +1,18 @@
 """Lowering the score of two texts that are alike but for words that tell two things apart."""
 
-from typing import Any
+from collections.abc import Iterator
+from itertools import repeat
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from fuzzyspark.conditions.base import ONE_PAIR
 from fuzzyspark.kernels.need import EPSILON
 from fuzzyspark.text.strings import Texts
 from fuzzyspark.text.styles.base import Style, Wording
-from fuzzyspark.text.word_pairs import pair_words
+from fuzzyspark.text.word_pairs import drop_shared, find_partner
 
-_BASE, _SLOPE = 0.49, 0.2
+_BASE, _SLOPE = 0.59, 0.1
 
 
 def cap_score(similarity: Any) -> Any:
@@ -17,48 +20,44 @@ def cap_score(similarity: Any) -> Any:
     return np.minimum(similarity, _BASE + _SLOPE * similarity)
 
 
-class LazyWordings:
-    """One side's values, each read when a pair first needs it."""
+class StyledTexts(NamedTuple):
+    """One side's values. Each is read when a pair needs it, since keeping the words costs more than that."""
 
-    def __init__(self, texts: Texts, style: Style) -> None:
-        self._texts, self.style = texts, style
-        self._read: list[Wording | None] = [None] * len(texts)
+    texts: Texts
+    style: Style
 
-    def __getitem__(self, row: int) -> Wording:
-        if (found := self._read[row]) is None:
-            written = "" if self._texts.written is None else self._texts.written[row]
-            found = self._read[row] = self.style.read(self._texts.strings[row], written)
-        return found
+    def read(self, rows: np.ndarray) -> Iterator[Wording]:
+        written = repeat("") if self.texts.written is None else self.texts.written[rows].tolist()
+        return map(self.style.read, self.texts.strings[rows].tolist(), written)
 
 
 def lower_conflicting(
-    left: LazyWordings,
-    right: LazyWordings,
+    left: StyledTexts,
+    right: StyledTexts,
     i: np.ndarray,
     j: np.ndarray,
     similarity: np.ndarray,
     cutoff: np.ndarray,
 ) -> np.ndarray:
-    capped, find = cap_score(similarity), left.style.find_conflict
+    capped = cap_score(similarity)
     pairs = np.flatnonzero((capped < similarity) & (similarity >= cutoff - EPSILON))
-    rows = zip(i[pairs].tolist(), j[pairs].tolist(), strict=True)
-    pairs = pairs[np.fromiter((find(left[a], right[b]) is not None for a, b in rows), bool, len(pairs))]
+    found = map(left.style.find_conflict, left.read(i[pairs]), right.read(j[pairs]))
+    pairs = pairs[np.fromiter(map(bool, found), bool, len(pairs))]
     similarity[pairs] = capped[pairs]
     return similarity
 
 
-def describe_words(left: LazyWordings, right: LazyWordings) -> list[str]:
+def describe_words(left: StyledTexts, right: StyledTexts) -> list[str]:
     """Of the first value of each side."""
-    ours, theirs = left[0], right[0]
-    alike = pair_words(ours.words, theirs.words, left.style.are_alike).alike
-    agreed = [
-        *dict.fromkeys(each for each in ours.words if each in theirs.words),
-        *(f"{a} ~ {b}" for a, b in alike),
-    ]
+    (ours,), (theirs,) = left.read(ONE_PAIR[0]), right.read(ONE_PAIR[1])
+    own, others = drop_shared(ours.words, theirs.words)
+    partners = {each: find_partner(each, own, others, left.style.are_alike) for each in own}
+    agreed = [each for each in dict.fromkeys(ours.words) if each not in own]
+    agreed += [f"{word} ~ {partner}" for word, partner in partners.items() if partner]
     return [f"words that agree: {', '.join(agreed) or 'none'}"]
 
 
-def describe_conflict(left: LazyWordings, right: LazyWordings) -> list[str]:
-    found = left.style.find_conflict(left[0], right[0])
+def describe_conflict(left: StyledTexts, right: StyledTexts) -> list[str]:
+    found = left.style.find_conflict(*left.read(ONE_PAIR[0]), *right.read(ONE_PAIR[1]))
     names = [repr(each) if each else "its absence" for each in found or ()]
     return [f"{' conflicts with '.join(names)}, which keeps the score below 0.7"] if found else []

@@ -20,19 +20,19 @@ from fuzzyspark.conditions.base import (
     Values,
     round_scores,
 )
-from fuzzyspark.conditions.conflicts import LazyWordings, describe_conflict, describe_words, lower_conflicting
+from fuzzyspark.conditions.conflicts import StyledTexts, describe_conflict, describe_words, lower_conflicting
 from fuzzyspark.errors import ConfigError
+from fuzzyspark.kernels.need import EPSILON
 from fuzzyspark.metrics import segments
 from fuzzyspark.metrics.base import Metric, Probe
 from fuzzyspark.metrics.linear import LinearBound
 from fuzzyspark.metrics.registry import METRICS, read_metric
-from fuzzyspark.metrics.sets import Bags
 from fuzzyspark.text.codes import Codes
 from fuzzyspark.text.normalizer import Normalizer
 from fuzzyspark.text.rarity import Rarity
 from fuzzyspark.text.strings import Texts
 from fuzzyspark.text.styles.registry import STYLES
-from fuzzyspark.text.terms import WORDS, Cutter
+from fuzzyspark.text.terms import Cutter
 
 MAX_CHARACTERS = 50_000
 _NUMBER = re.compile(r"(-(?<!\w-)|\.(?<!\w\.))?0*(\d+(?:\.\d+)*(?:[a-z](?![a-z]))?)")
@@ -52,8 +52,8 @@ _Columns = Annotated[Columns, BeforeValidator(_read_columns)]
 class TextData(NamedTuple):
     texts: Texts
     prepared: Any
-    numbers: Bags | None
-    wordings: LazyWordings | None
+    numbers: "_Numbers | None"
+    wordings: StyledTexts | None
 
 
 class Text(Condition):
@@ -132,14 +132,14 @@ class Text(Condition):
 
     def prepare(self, columns: Sequence[Texts], rarity: Rarity | None) -> Values:
         (texts,) = columns
-        numbers = _extract_numbers(texts) if self.numbers == "agree" else None
+        numbers = _Numbers(texts) if self.numbers == "agree" else None
         wordings = self._read_wordings(texts) if self.conflicts else None
         return Values(
             texts.lengths > 0, TextData(texts, self.metric.prepare(texts, rarity), numbers, wordings)
         )
 
-    def _read_wordings(self, texts: Texts) -> LazyWordings:
-        return LazyWordings(texts, STYLES[self.normalize.style if self.normalize else None])
+    def _read_wordings(self, texts: Texts) -> StyledTexts:
+        return StyledTexts(texts, STYLES[self.normalize.style if self.normalize else None])
 
     def compare(
         self, left: TextData, right: TextData, i: np.ndarray, j: np.ndarray, cutoff: np.ndarray
@@ -160,9 +160,13 @@ class Text(Condition):
         if self.max_distance is not None and distance is not None:
             sizes = {"left": left.texts.lengths[i], "right": right.texts.lengths[j], None: 1}
             holds &= round_scores(distance / sizes[self.relative_to]) <= round(self.max_distance, 12)
-        if left.numbers and right.numbers:
-            fewer = np.minimum(left.numbers.sizes[i], right.numbers.sizes[j])
-            holds &= left.numbers.shared(right.numbers, i, j) == fewer
+        if left.numbers is not None and right.numbers is not None:
+            pairs = np.flatnonzero(holds & (similarity >= cutoff - EPSILON))
+            ours, theirs = (
+                map(side.__getitem__, rows[pairs].tolist())
+                for side, rows in ((left.numbers, i), (right.numbers, j))
+            )
+            holds[pairs] = [a <= b or b <= a for a, b in zip(ours, theirs, strict=True)]
         return Outcome(holds, similarity, distance)
 
     @property
@@ -226,9 +230,11 @@ class Text(Condition):
         return f"it takes more edits than max_distance={self.max_distance:g} allows"
 
 
-def _extract_numbers(texts: Texts) -> Bags:
-    """Each string's distinct numbers, with a sign or a lone last letter: -5, 3a, but the 40 of 40mg."""
-    found = WORDS.count(
-        Texts([" ".join(map("".join, _NUMBER.findall(text.lower()))) for text in texts.strings.tolist()])
-    )
-    return Bags(found, np.ones_like(found.counts))
+class _Numbers(dict[int, frozenset[str]]):
+    """Each row's numbers, with a sign or a lone last letter: -5, 3a, but the 40 of 40mg."""
+
+    def __init__(self, texts: Texts) -> None:
+        self._strings = texts.strings
+
+    def __missing__(self, row: int) -> frozenset[str]:
+        return self.setdefault(row, frozenset(map("".join, _NUMBER.findall(self._strings[row].lower()))))

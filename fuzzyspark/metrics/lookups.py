@@ -62,6 +62,14 @@ def gather_keys(texts: Texts, *parts: Codes) -> Keyed:
     return Keyed(texts, Vectors(offsets, hashes[places], np.ones(len(places))))
 
 
+def _keep_shared(keys: Vectors, others: Vectors) -> Vectors:
+    """Without most of the keys that the other side lacks, which are most of all."""
+    seen = np.zeros(1 << (8 * len(others.terms)).bit_length(), bool)
+    seen[others.terms & len(seen) - 1] = True
+    kept = seen[keys.terms & len(seen) - 1]
+    return Vectors(make_offsets(kept)[keys.offsets], keys.terms[kept], keys.weights[kept])
+
+
 class KeyedMetric(Metric):
     """A subclass says which keys a string has, and rates two strings that differ but share one."""
 
@@ -82,9 +90,12 @@ class KeyedMetric(Metric):
         return Scores(similarity)
 
     def make_probes(self, left: Keyed, right: Keyed) -> Sequence[Probe]:
-        sizes = np.diff(left.keys.offsets)
-        shares = left.keys._replace(weights=1 / np.repeat(sizes, sizes))
-        return [VectorProbe(shares, right.keys, lambda t: np.full(len(t), EPSILON), (1, 0))]
+        ours = _keep_shared(left.keys, right.keys)
+        sizes = np.diff(ours.offsets)
+        shares = ours._replace(weights=1 / np.repeat(sizes, sizes))
+        return [
+            VectorProbe(shares, _keep_shared(right.keys, ours), lambda t: np.full(len(t), EPSILON), (1, 0))
+        ]
 
     def make_linear_bound(self, left: Keyed, right: Keyed, near: float) -> LinearBound:
         ours, theirs = (Codes(list_owners(each.keys.offsets), each.keys.terms) for each in (left, right))

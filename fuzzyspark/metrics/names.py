@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import permutations
 from typing import Any
 
 import numpy as np
@@ -22,7 +21,7 @@ from fuzzyspark.metrics.lookups import (
 from fuzzyspark.text.codes import Codes
 from fuzzyspark.text.given_names import list_full_forms, list_usual_forms, relate, respell, scramble
 from fuzzyspark.text.rarity import Rarity
-from fuzzyspark.text.strings import Texts
+from fuzzyspark.text.strings import Texts, expand_ranges, list_owners, make_offsets
 from fuzzyspark.text.terms import WORDS, Cutter, Terms
 from fuzzyspark.text.word_pairs import drop_shared
 
@@ -42,21 +41,34 @@ def _rotate(text: str) -> str:
 
 @lru_cache(maxsize=1 << 18)
 def _list_forms(word: str) -> tuple[str, ...]:
-    """Two words that `relate` have one in common."""
-    return tuple({*map(respell, (word, *list_full_forms(word))), scramble(word)})
+    """Its spelling first. Two words that `relate` have one in common."""
+    return tuple(dict.fromkeys([*map(respell, (word, *list_full_forms(word))), scramble(word)]))
 
 
-def _list_word_keys(text: str) -> list[str]:
-    words = text.split()
-    if len(words) == 1:
-        return list(_list_forms(words[0]))
-    words = [word for word in words if len(word) > 1] if len(words) <= _MOST_WORDS else []
-    return [
-        f"{form} {other}" if form < other else f"{other} {form}"
-        for a, b in permutations(words, 2)
-        for other in [respell(b)]
-        for form in _list_forms(a)
-    ]
+def _code_words(texts: Texts) -> Codes:
+    """For each two words of a name, any form of one with the spelling of the other, in either order.
+
+    A name of one word has that word's forms. Initials have no part in it.
+    """
+    strings = texts.strings.tolist()
+    sizes = np.fromiter(map(len, map(str.split, strings)), np.int64, len(strings))
+    owners = list_owners(make_offsets(sizes))
+    distinct: dict[str, int] = {}
+    places = np.array(
+        [distinct.setdefault(word, len(distinct)) for word in " ".join(strings).split()], np.int64
+    )
+    forms = Codes.from_lists(list(map(_list_forms, distinct))).by_row(len(distinct))
+    lone = sizes[owners] == 1
+    used = np.flatnonzero(
+        lone | ((Texts(list(distinct)).lengths[places] > 1) & (sizes[owners] <= _MOST_WORDS))
+    )
+    rows, words, lone = owners[used], places[used], lone[used]
+    first = np.searchsorted(rows, rows)
+    a, b = expand_ranges(first, np.searchsorted(rows, rows, "right") - first)
+    a, b = a[(a != b) | lone[a]], b[(a != b) | lone[a]]
+    pairs, entries = expand_ranges(forms.offsets[words[a]], np.diff(forms.offsets)[words[a]])
+    spellings = np.where(a == b, 0, forms.codes.values[forms.offsets[words[b]]])
+    return Codes(rows[a[pairs]], forms.codes.values[entries] + spellings[pairs])
 
 
 class _NameForms(KeyedMetric):
@@ -66,9 +78,10 @@ class _NameForms(KeyedMetric):
 
     def prepare(self, texts: Texts, rarity: Rarity | None) -> Keyed:
         strings = texts.strings.tolist()
-        by_words = Codes.from_lists(list(map(_list_word_keys, strings)))
         joined, rotated = (Texts(list(map(each, strings))) for each in (_join, _rotate))
-        return gather_keys(texts, hash_whole(joined), hash_deletions(joined), hash_whole(rotated), by_words)
+        return gather_keys(
+            texts, hash_whole(joined), hash_deletions(joined), hash_whole(rotated), _code_words(texts)
+        )
 
     def rate(self, a: str, b: str) -> float:
         ours, theirs = _join(a), _join(b)

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from text_to_num import alpha2digit
 
-from fuzzyspark.text.word_steps import WordStep
+from fuzzyspark.text.word_steps import WordStep, guard_step
 
 LANGUAGES = ("en", "fr", "de", "es", "it", "pt", "nl")
 
@@ -45,13 +45,14 @@ def make_number_writer(languages: tuple[str, ...]) -> WordStep:
 
     def write(words: list[str]) -> list[str]:
         if language := next(filter(None, map(find_language, words)), ""):
-            if not (text := " ".join(words)).isprintable():  # a lone surrogate cannot be passed on
-                return words
-            found = _write(text, language).split()
+            found, text = words, " ".join(words)
+            # A lone surrogate cannot be passed on.
+            if any(word.isalpha() and find_language(word) for word in words) and text.isprintable():
+                found = _write(text, language).split()
             words = [ordinal[1] if (ordinal := _ORDINAL.fullmatch(word)) else word for word in found]
         return write_roman(words)
 
-    return write
+    return guard_step(write, lambda word: word in _ROMAN or find_language(word))
 
 
 def _write(text: str, language: str) -> str:

@@ -13,6 +13,7 @@ Phrase = tuple[str, ...]
 WordStep = Callable[[list[str]], list[str]]
 
 STEM_LANGUAGES = tuple(sorted(Stemmer.algorithms()))
+_MOST_IDLE = 1 << 18
 _DIGIT_BESIDE_LETTER = re.compile(r"(?<=\d)(?=[^\W\d_])|(?<=[^\W\d_])(?=\d)")
 
 
@@ -42,6 +43,23 @@ class Replacer:
                         done = at + len(phrase)
                         break
         return result + words[done:] or words
+
+
+def guard_step(step: WordStep, concerns: Callable[[str], object]) -> WordStep:
+    """Runs a step only on values with a word that concerns it, and remembers the words that do not."""
+    idle: set[str] = set()
+
+    def run(words: list[str]) -> list[str]:
+        if idle.issuperset(words):
+            return words
+        if len(idle) > _MOST_IDLE:
+            idle.clear()
+        new = [word for word in words if word not in idle]
+        harmless = [word for word in new if not concerns(word)]
+        idle.update(harmless)
+        return words if len(harmless) == len(new) else step(words)
+
+    return run
 
 
 def make_remover(phrases: Iterable[Phrase]) -> WordStep:

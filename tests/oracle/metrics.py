@@ -3,6 +3,7 @@
 import math
 import re
 from collections import Counter
+from itertools import permutations
 
 from rapidfuzz import distance, fuzz
 
@@ -75,7 +76,14 @@ def name_forms(a, b):
         shorter = (joined[:p] + joined[p + 1 :] for p in range(len(joined) * (len(joined) <= 64)))
         return {joined, rest.replace(" ", "") + first, *shorter}
 
-    if not (spellings(a) & spellings(b) or {*names._list_word_keys(a)} & {*names._list_word_keys(b)}):
+    def word_keys(text):
+        words = text.split()
+        if len(words) == 1:
+            return set(names._list_forms(words[0]))
+        pairs = permutations([word for word in words if len(word) > 1 and len(words) <= 5], 2)
+        return {frozenset((form, names._list_forms(y)[0])) for x, y in pairs for form in names._list_forms(x)}
+
+    if not (spellings(a) & spellings(b) or word_keys(a) & word_keys(b)):
         return 0
     return 1 if a == b else names._FORMS.rate(a, b)
 

@@ -106,7 +106,7 @@ def judge_text(text, score, a, b):
     similarity = score(a, b)
     style = STYLES[text.normalize and text.normalize.style]
     if text.conflicts and style.find_conflict(style.read(a, a.written), style.read(b, b.written)):
-        similarity = min(similarity, 0.49 + 0.2 * similarity)
+        similarity = min(similarity, 0.59 + 0.1 * similarity)
     similarity = round(similarity, 12)
     holds, edits = similarity >= (text.threshold or 0), None
     if text.max_distance is not None:

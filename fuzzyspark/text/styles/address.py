@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from fuzzyspark.text.number_words import LANGUAGES, make_number_writer
 from fuzzyspark.text.styles.base import Conflict, Style, Wording, find_swapped_numbers
-from fuzzyspark.text.word_steps import WordStep
+from fuzzyspark.text.word_steps import WordStep, guard_step
 
 _LETTER_AFTER_HYPHEN = re.compile(r"-(?<=\d-)(?=[^\W\d_]\b)")
 _ZIP_PLUS_FOUR = re.compile(r"-(?<=\b\d{5}-)\d{4}\b")
@@ -27,7 +27,12 @@ class AddressStyle(Style):
         return text if text.isascii() else _BLOCK_WORD.sub(" ", _KANJI_NUMBER.sub(_write_kanji, text))
 
     def list_steps(self) -> dict[str, WordStep]:
-        return {"house numbers": _regroup, "number words": make_number_writer(LANGUAGES)}
+        return {
+            "house numbers": guard_step(
+                _regroup, lambda word: word in _HOUSE_LETTERS or _regroup([word]) != [word]
+            ),
+            "number words": make_number_writer(LANGUAGES),
+        }
 
     def mark(self, written: str) -> Mapping[str, str]:
         found = _UNIT.search(written)

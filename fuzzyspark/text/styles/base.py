@@ -1,9 +1,15 @@
 """A style: the part of a preset that word lists cannot express."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
-from fuzzyspark.text.word_pairs import are_alike, are_rivals, pair_words, split_words
+from fuzzyspark.text.word_pairs import (
+    are_alike,
+    are_rivals,
+    drop_shared,
+    find_partner,
+    split_words,
+)
 from fuzzyspark.text.word_steps import WordStep
 
 END = "\0"
@@ -23,8 +29,11 @@ class Wording(NamedTuple):
 class Style:
     """By itself, it finds a conflict where two unrelated words have the same place, or the same class."""
 
-    neighbours = 1
-    """On how many sides two words must have the same neighbour to have the same place."""
+    are_alike: Callable[[str, str], bool] = staticmethod(are_alike)
+    most_words = 40
+    """In a longer text, some words always differ."""
+    is_reworded = False
+    """Whether each source adds words of its own. A place then counts only if little else differs."""
 
     def rewrite(self, text: str, region: str | None) -> str:
         """Before anything is folded. `text` has many values, with `END` before and after each."""
@@ -44,37 +53,35 @@ class Style:
     def mark(self, written: str) -> Mapping[str, str]:
         return {}
 
-    def are_alike(self, a: str, b: str) -> bool:
-        return are_alike(a, b)
-
     def find_conflict(self, ours: Wording, theirs: Wording) -> Conflict | None:
         for name, member in ours.marks.items():
             if theirs.marks.get(name, member) != member:
                 return f"{name} {member}", f"{name} {theirs.marks[name]}"
-        _, left, right = pair_words(ours.words, theirs.words, self.are_alike)
-        for a in left:
-            for b in right:
-                if (
-                    are_rivals(a, b)
-                    or sum(_compare_neighbours(ours.words, a, theirs.words, b)) >= self.neighbours
-                ):
-                    return a, b
+        if max(len(ours.words), len(theirs.words)) > self.most_words:
+            return None
+        left, right = drop_shared(ours.words, theirs.words)
+        needed = 1 if not self.is_reworded else 2 if len(left) + len(right) <= 3 else 3
+        for a in left if right else ():
+            if find_partner(a, left, right, self.are_alike) is None:
+                for b in right:
+                    rivals = _count_neighbours(ours.words, a, theirs.words, b) >= needed or are_rivals(a, b)
+                    if rivals and find_partner(b, right, left, self.are_alike) is None:
+                        return a, b
         return self.judge_rest(ours, theirs, left, right)
 
     def judge_rest(
         self, ours: Wording, theirs: Wording, left: list[str], right: list[str]
     ) -> Conflict | None:
-        """For values whose leftover words, `left` and `right`, do not conflict with each other."""
+        """For values whose unshared words, `left` and `right`, do not conflict with each other."""
         return None
 
 
-def _compare_neighbours(ours: list[str], a: str, theirs: list[str], b: str) -> tuple[bool, bool]:
-    """Whether the same word, or nothing, comes before each, and after each. A number and a word have no
-    place in common."""
+def _count_neighbours(ours: list[str], a: str, theirs: list[str], b: str) -> int:
+    """On how many sides the two have the same word, or nothing. A number and a word share no place."""
     if a[0].isdigit() != b[0].isdigit() and len(a) + len(b) > 2:
-        return False, False
+        return 0
     p, q = ours.index(a), theirs.index(b)
-    return ours[max(p - 1, 0) : p] == theirs[max(q - 1, 0) : q], ours[p + 1 : p + 2] == theirs[q + 1 : q + 2]
+    return (ours[p - 1 : p] == theirs[q - 1 : q]) + (ours[p + 1 : p + 2] == theirs[q + 1 : q + 2])
 
 
 def find_swapped_numbers(ours: Sequence[str], theirs: Sequence[str]) -> Conflict | None:

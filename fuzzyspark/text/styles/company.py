@@ -35,7 +35,7 @@ class CompanyStyle(Style):
         leading = (tuple(each.split()) for each in word_list("leading_legal_forms"))
         return {
             "legal form in front": make_prefix_remover(leading),
-            "mistyped legal form": lambda words: [*words[:-1], _mend(words[-1])] if len(words) > 1 else words,
+            "mistyped legal form": _mend_last,
             "number words": make_number_writer(("en",)),
         }
 
@@ -43,8 +43,12 @@ class CompanyStyle(Style):
         return {"last numeral": write_last_roman}
 
     def mark(self, written: str) -> Mapping[str, str]:
-        found = _IN_FRONT.match(END + written)
+        found = _IN_FRONT.match(END + written[:9])
         return {"in front": found[1].lower().replace(".", "")} if found else {}
+
+
+def _mend_last(words: list[str]) -> list[str]:
+    return [*words[:-1], form] if len(words) > 1 and (form := _mend(words[-1])) != words[-1] else words
 
 
 @lru_cache(maxsize=1 << 18)

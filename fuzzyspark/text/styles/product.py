@@ -9,8 +9,8 @@ from fuzzyspark.text.styles.base import Conflict, Style, Wording, find_swapped_n
 from fuzzyspark.text.word_pairs import split_words
 from fuzzyspark.text.word_steps import WordStep
 
-_COMMA = re.compile(r",(?<=\d,)\d+")
-_THOUSANDS = re.compile(r"(?<![\d.,])[1-9]\d{0,2}(?:,\d{3})+(?![\d,])")
+_THOUSANDS = re.compile(r",(?<=\d,)(?<!\b0,)(?=\d{3}(?!\d))")
+_DECIMAL_COMMA = re.compile(r",(?<=\d,)(?=\d)")
 _SIGNS = {'"': " inch ", "”": " inch ", "″": " inch ", "+": " plus "}
 _SIGN = re.compile(r"""["”″+](?<=\d.)(?!\d)""")
 _PART_NUMBER = re.compile(r"\b(?![a-z]+\d+\b)[a-z-]{2,8}\d[\w/-]{2,20}")
@@ -31,11 +31,10 @@ _VARIANTS = frozenset(["plus", "max", "mini", "pro", "ultra", "lite", "xl", "xs"
 
 
 class ProductStyle(Style):
-    neighbours = 2  # shops add words of their own
+    is_reworded = True
 
     def rewrite(self, text: str, region: str | None) -> str:
-        text = _THOUSANDS.sub(lambda found: found[0].replace(",", ""), text)
-        text = _COMMA.sub(lambda found: f".{found[0][1:]}", text)
+        text = _DECIMAL_COMMA.sub(".", _THOUSANDS.sub("", text))
         return _SIGN.sub(lambda found: _SIGNS[found[0]], text)
 
     def list_last_steps(self) -> dict[str, WordStep]:
