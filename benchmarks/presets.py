@@ -2,7 +2,7 @@
 
     python benchmarks/presets.py DATA
 
-DATA is the folder that docs/accuracy.md describes; docs/normalisation.md defines the figures.
+DATA is the folder that docs/accuracy.md describes; docs/presets.md defines the figures.
 """
 
 import argparse

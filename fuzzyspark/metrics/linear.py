@@ -76,7 +76,7 @@ class LinearBound:
     @classmethod
     def of_hashes(cls, left: Features, weights: np.ndarray, right: Features) -> Self:
         """The sum of the weights, for features that have well-spread 64-bit hashes in place of slots."""
-        mean = len(right.slots) / max(len(right.offsets) - 1, 1)
+        mean = max(len(side.slots) / max(len(side.offsets) - 1, 1) for side in (left, right))
         size = 1 << int(np.clip(np.log2(1 + _SLOTS_PER_FEATURE * mean), 10, 13))
         left, right = (
             side._replace(slots=side.slots.astype(np.uint16) & (size - 1)) for side in (left, right)

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from fuzzyspark.kernels.need import EPSILON
 from fuzzyspark.kernels.sparse import Vectors
@@ -14,10 +15,11 @@ from fuzzyspark.metrics.linear import LinearBound
 from fuzzyspark.metrics.sets import multiply_vectors
 from fuzzyspark.text.codes import Codes
 from fuzzyspark.text.rarity import Rarity
-from fuzzyspark.text.strings import Texts, list_owners, make_offsets
+from fuzzyspark.text.strings import Texts, expand_ranges, list_owners, make_offsets
 from fuzzyspark.text.terms import measure_longest_run
 
 _BASE = 0x9E3779B97F4A7C15
+_NEIGHBOURS = 30
 _LONGEST = 64
 """A longer string has no keys for its typos."""
 
@@ -97,11 +99,41 @@ class KeyedMetric(Metric):
             VectorProbe(shares, _keep_shared(right.keys, ours), lambda t: np.full(len(t), EPSILON), (1, 0))
         ]
 
-    def make_linear_bound(self, left: Keyed, right: Keyed, near: float) -> LinearBound:
-        ours, theirs = (Codes(list_owners(each.keys.offsets), each.keys.terms) for each in (left, right))
+    def make_linear_bound(self, left: Keyed, right: Keyed, near: float, *, equal: bool = True) -> LinearBound:
+        """Unless `equal`, it need not hold for equal strings."""
+        ours, theirs = _code_neighbours(left, right, equal) or (_list_keys(left), _list_keys(right))
         bound = LinearBound.of_codes(ours, theirs, len(left.texts), len(right.texts))
-        return replace(
-            bound,
-            sketch=None,
-            ceiling=lambda i, j: np.minimum(multiply_vectors(left.keys, right.keys, i, j), 1),
-        )
+
+        def ceiling(i: np.ndarray, j: np.ndarray) -> np.ndarray:
+            return np.minimum(multiply_vectors(left.keys, right.keys, i, j), 1)
+
+        return replace(bound, sketch=None, ceiling=ceiling)
+
+
+def _list_keys(side: Keyed) -> Codes:
+    return Codes(list_owners(side.keys.offsets), side.keys.terms)
+
+
+def _code_neighbours(left: Keyed, right: Keyed, equal: bool) -> tuple[Codes, Codes] | None:
+    """A code for each right string, which each left string has if they share a key. None for too many.
+
+    Similar strings share many keys, and a sum would count them all.
+    """
+    wholes = [hash_whole(side.texts) for side in (left, right)]
+    tables = []
+    for side, whole in zip((left, right), wholes, strict=True):
+        first = whole.take(np.unique(whole.values, return_index=True)[1])
+        starts = side.keys.offsets[first.rows]
+        at, places = expand_ranges(starts, side.keys.offsets[first.rows + 1] - starts)
+        tables.append(pd.DataFrame({"key": side.keys.terms[places], "string": first.values[at]}))
+    ours, theirs = tables
+    most = _NEIGHBOURS * (len(left.texts) + len(right.texts))
+    if ours.key.map(theirs.key.value_counts()).sum() > most:
+        return None
+    pairs = ours.merge(theirs, on="key", suffixes=("", "_right")).drop(columns="key").drop_duplicates()
+    pairs = pairs[equal | (pairs.string != pairs.string_right)]
+    rows = pd.DataFrame({"row": wholes[0].rows, "string": wholes[0].values})
+    if rows.string.map(pairs.string.value_counts()).sum() > most:
+        return None
+    found = rows.merge(pairs).sort_values("row", kind="stable")
+    return Codes(found.row.to_numpy(), found.string_right.to_numpy()), wholes[1]

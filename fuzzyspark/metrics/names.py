@@ -1,7 +1,7 @@
 """`name`: `hybrid` with nicknames spelt out, or if that is higher, how one name is a form of the other."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
 
@@ -150,9 +150,8 @@ class Name(Hybrid):
         return [*super().make_probes(left[0], right[0]), *_FORMS.make_probes(left[1], right[1])]
 
     def make_linear_bound(self, left: Any, right: Any, near: float) -> LinearBound:
-        return bound_highest(
-            [
-                super().make_linear_bound(left[0], right[0], near),
-                _FORMS.make_linear_bound(left[1], right[1], near),
-            ]
-        )
+        """A shared key lifts the bound of `hybrid`, which is at least its constant, to 1."""
+        words = super().make_linear_bound(left[0], right[0], near)
+        forms = _FORMS.make_linear_bound(left[1], right[1], near, equal=False)
+        lift = replace(forms.rescale(np.maximum(1 - words.constant, 0)), ceiling=forms.ceiling)
+        return bound_highest([words, lift])

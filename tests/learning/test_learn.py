@@ -168,3 +168,17 @@ def test_tables_with_nothing_to_learn_from(table):
         fs.learn(table(["a"]), table(["a"], "other"))
     with pytest.raises(fs.DataError, match="right table has no rows"):
         fs.learn(table(["a"]), table([]))
+
+
+def test_a_table_with_copies_alone_groups_those(spark):
+    table = frame(spark, RIGHT[:100] + RIGHT[:10], SCHEMA)
+    assert (
+        fs.fuzzy_group(table, fs.learn(table, ["first", "last", "phone"])).where("is_canonical").count()
+        == 100
+    )
+
+
+def test_a_refusal_names_the_columns_that_were_not_paired(spark):
+    left, right = (frame(spark, rows, SCHEMA) for rows in (LEFT, RIGHT))
+    with pytest.raises(fs.DataError, match="only one table has: last on the left, and surname on the right"):
+        fs.learn(left.select("city", "last"), right.selectExpr("city", "last AS surname"))

@@ -55,3 +55,15 @@ def test_pairs_of_ids_under_any_usual_headings(tmp_path, text):
         tmp_path / "a.csv", {"left": ["order_id", "name"], "right": ["account_id", "name"]}
     )
     assert marks == {((("order_id", "1"),), (("account_id", "2"),)): True}
+
+
+def test_a_misspelt_key_is_not_passed_over(tmp_path):
+    (tmp_path / "rule.toml").write_text(RULE.to_toml().replace("threshold = 0.6", "treshold = 0.6\nkeep = 2"))
+    with pytest.raises(fs.ConfigError, match="Did you mean 'threshold'"):
+        fs.load_rule(tmp_path / "rule.toml")
+
+
+def test_rejections_alone_raise_the_curve_and_matches_alone_leave_it():
+    curve, scores = Probability(midpoint=0.5, slope=20), np.linspace(0.45, 0.7, 100)
+    assert correct_probability(curve, scores, scores > 1).midpoint > 0.65
+    assert correct_probability(curve, scores, scores > 0) == curve
