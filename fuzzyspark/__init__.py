@@ -15,11 +15,13 @@ from fuzzyspark.estimation.api import estimate
 from fuzzyspark.explanation.api import explain_pair
 from fuzzyspark.functions.columns import normalize, phonetic, register, similarity
 from fuzzyspark.grouping.api import fuzzy_group
+from fuzzyspark.grouping.golden import golden_records
 from fuzzyspark.index.api import Index, build_index, load_index
 from fuzzyspark.joining.api import fuzzy_join
 from fuzzyspark.learning.api import learn
 from fuzzyspark.metrics.sets import Cosine, Jaccard, TfIdf
 from fuzzyspark.options.rule import Rule, load_rule
+from fuzzyspark.state.group_ids import group_changes
 from fuzzyspark.text.normalizer import Normalizer
 from fuzzyspark.text.word_lists import word_list
 from fuzzyspark.tuning.api import tune
@@ -54,6 +56,8 @@ __all__ = [
     "explain_pair",
     "fuzzy_group",
     "fuzzy_join",
+    "golden_records",
+    "group_changes",
     "learn",
     "load_index",
     "load_rule",

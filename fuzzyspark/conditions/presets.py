@@ -6,7 +6,7 @@ from typing import Any
 
 from fuzzyspark.conditions.base import SIDES, Condition
 from fuzzyspark.conditions.text import Text
-from fuzzyspark.errors import ConfigError
+from fuzzyspark.errors import ConfigError, describe_unknown
 from fuzzyspark.metrics.names import Name
 from fuzzyspark.text.normalizer import Normalizer
 
@@ -32,6 +32,9 @@ def _define_preset(name: str, doc: str, words: dict[str, Any], **defaults: Any) 
         more: dict[str, Any] = {"transliterate": transliterate}
         if name == "phone":
             more["region"] = options.pop("region", None)
+        valid = [*Text.model_fields, "synonyms", "stop_words", *more]
+        if unknown := [key for key in options if key not in valid]:
+            raise ConfigError(*(describe_unknown("key", key, valid) for key in unknown))
         # With `max_distance`, `Text` picks a metric that counts edits, and the edits alone decide.
         chosen = (
             defaults
@@ -110,7 +113,7 @@ url = _define_preset(
     "url",
     "A web address, whatever its scheme, www, tracking parameters and fragment.",
     {"punctuation": False, "accents": False},
-    metric="equal",
+    metric="url",
 )
 
 

@@ -26,6 +26,7 @@ from fuzzyspark.kernels.need import EPSILON
 from fuzzyspark.metrics import segments
 from fuzzyspark.metrics.base import Metric, Probe
 from fuzzyspark.metrics.linear import LinearBound
+from fuzzyspark.metrics.lookups import KeyedMetric
 from fuzzyspark.metrics.registry import METRICS, read_metric
 from fuzzyspark.text.codes import Codes
 from fuzzyspark.text.normalizer import Normalizer
@@ -218,6 +219,8 @@ class Text(Condition):
         return self.metric.name
 
     def explain_words(self, left: TextData, right: TextData) -> list[str]:
+        if isinstance(self.metric, KeyedMetric):  # it does not go by words
+            return []
         ours, theirs = self._read_wordings(left.texts), self._read_wordings(right.texts)
         return describe_words(ours, theirs) + (describe_conflict(ours, theirs) if self.conflicts else [])
 

@@ -11,6 +11,7 @@ from fuzzyspark.scoring.plan import Plan
 from fuzzyspark.spark.binding import On
 from fuzzyspark.spark.frames import KeyedFrame
 from fuzzyspark.spark.schema import check_frame, fit_arrays, list_order_problems, list_table_problems
+from fuzzyspark.state.store import State
 
 
 def fuzzy_group(
@@ -35,6 +36,9 @@ def fuzzy_group(
             similarity between their rows reaches the threshold.
         prefer: columns that choose the canonical row, such as `{"updated": "desc"}`.
         block: lossy blocking keys. Only pairs that share one are compared.
+        state: a folder in which to remember this run, so that the next matches only what has changed and
+            groups keep their ids.
+        key: the column that identifies a row from one run to the next. By default its values do.
         similarity_col: the name of the similarity column.
 
     Returns:
@@ -44,12 +48,17 @@ def fuzzy_group(
     Raises:
         FuzzySparkError: listing every mistake in the arguments, or naming input that cannot be matched.
     """
-    return group(df, GroupOptions(on=on, threshold=threshold, linkage=linkage, **options))
-
-
-def group(df: DataFrame, options: GroupOptions) -> DataFrame:
-    """`fuzzy_group`, with its options validated already."""
+    chosen = GroupOptions(on=on, threshold=threshold, linkage=linkage, **options)
     check_frame(df, "df")
+    state = State(df.sparkSession, chosen.state, "grouping", chosen.key) if chosen.state else None
+    result = group(df, chosen, state)
+    if state:
+        state.commit()
+    return result
+
+
+def group(df: DataFrame, options: GroupOptions, state: State | None = None) -> DataFrame:
+    """`fuzzy_group`, with its options validated already. The caller commits any `state`."""
     plan, shown = fit_arrays(Plan.of(options), df.schema, df.schema), options.shown
     added = ["group_id", "is_canonical", *(name for name, _ in shown), options.similarity_col]
     added += ["group_size", "weakest_link"] if options.linkage == "connected" else []
@@ -65,7 +74,9 @@ def group(df: DataFrame, options: GroupOptions) -> DataFrame:
     if problems:
         raise ConfigError(*problems)
     source = KeyedFrame.of(df, "left", plan)
-    return assign_groups(source, plan, options, [column for _, column in shown]).toDF(*df.columns, *added)
+    return assign_groups(source, plan, options, [column for _, column in shown], state).toDF(
+        *df.columns, *added
+    )
 
 
 def _advise(name: str, options: GroupOptions) -> str:

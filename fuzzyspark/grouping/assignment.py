@@ -10,29 +10,44 @@ import pyarrow as pa
 from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
 
+from fuzzyspark.errors import DataError
 from fuzzyspark.grouping.average_tasks import link_by_average
 from fuzzyspark.grouping.edges import find_edges, order_rows, plan_self_match
 from fuzzyspark.grouping.linkage import Edges, link_to_centers, link_to_lowest
 from fuzzyspark.options.group import GroupOptions
 from fuzzyspark.scoring.plan import Plan
 from fuzzyspark.search.matcher import Matcher
+from fuzzyspark.spark.encoding import encode_field
 from fuzzyspark.spark.frames import KeyedFrame, merge_join
 from fuzzyspark.spark.graph import partition_by_component
+from fuzzyspark.spark.schema import find_type
+from fuzzyspark.spark.stage import MatchStage
+from fuzzyspark.state.group_ids import hand_on_ids
+from fuzzyspark.state.pairs import PairSource, update_pairs
+from fuzzyspark.state.store import State, hash_identity
 
 # Neither pass holds its edges for long, so these mostly bound a task's time.
 _EDGE_BYTES = {"center": 20, "connected": 50}
 _BATCH_ROWS = 100_000
 
 
-def assign_groups(source: KeyedFrame, plan: Plan, options: GroupOptions, shown: Sequence[str]) -> DataFrame:
+def assign_groups(
+    source: KeyedFrame, plan: Plan, options: GroupOptions, shown: Sequence[str], state: State | None
+) -> DataFrame:
     """The table's columns, group id, canonical flag, `shown` columns of the canonical row, and scores."""
     rows, count = order_rows(source, plan, options.prefer)
     values = rows.where("copy = 1")
     stage = plan_self_match(plan, source, values)
-    edges, cores = find_edges(stage), stage.survey.cores
+    if state:
+        member = _identify_members(source, rows, count, options.key)
+        stage, edges = _recall_edges(stage, options, state)
+    else:
+        edges = find_edges(stage := stage.weigh())
+    cores = stage.survey.cores
     canonical = values.select(
         F.col("node").alias("group_id"),
         F.col("key").alias("canonical_key"),
+        F.col("label").alias("canonical_label"),
         *(source.column(name).alias(f"shown_{n}") for n, name in enumerate(shown)),
     )
     extra = []
@@ -46,16 +61,41 @@ def assign_groups(source: KeyedFrame, plan: Plan, options: GroupOptions, shown: 
         graph = partition_by_component(edges, _EDGE_BYTES["center"], cores)
         links = merge_join(_link_centers(graph, count), canonical, "group_id", "inner")
     rows = merge_join(rows, links, "node", "left")
-    group_id = F.coalesce("group_id", "row")
-    own = group_id == F.col("row")
-    return rows.select(
-        *source.aliases,
-        group_id,
+    own = F.coalesce("group_id", "row") == F.col("row")
+    described = [
         own,
         *(F.when(own, source.column(name)).otherwise(F.col(f"shown_{n}")) for n, name in enumerate(shown)),
         F.when(own, 1.0).otherwise(F.col("similarity")),
         *extra,
+    ]
+    names = [*source.aliases, "group_id", *(f"added_{n}" for n in range(len(described)))]
+    columns: list[Column | str] = [*source.aliases, F.coalesce("canonical_label", "label"), *described]
+    if not state:
+        return rows.select(*columns)
+    return hand_on_ids(rows.select(*columns, member).toDF(*names, "member"), state).select(names)
+
+
+def _identify_members(source: KeyedFrame, rows: DataFrame, count: int, key: str | None) -> Column:
+    if key is None:
+        return F.col("label").cast("string").cast("binary")
+    dtype = find_type(source.schema, key, "left")
+    value = encode_field(source.column(key), dtype, dtype, "any")
+    if rows.agg(F.count_distinct(F.when(F.length(value) > 0, value))).collect()[0][0] < count:
+        raise DataError(f"key: the column {key!r} has null or repeated values, so it identifies no row")
+    return hash_identity(value)
+
+
+def _recall_edges(stage: MatchStage, options: GroupOptions, state: State) -> tuple[MatchStage, DataFrame]:
+    """The earlier key of a pair is its right side, so a key that may have moved in the order is new."""
+    source = PairSource(
+        find=find_edges,
+        ends=("a", "b"),
+        name_key=lambda _: F.col("node"),
+        identify=lambda _: hash_identity(F.col("key"), F.lpad(F.hex("standing"), 16, "0").cast("binary")),
+        settings=options.prefer,
     )
+    stage, edges = update_pairs(stage, source, state)
+    return stage, edges.select(*Edges._fields)
 
 
 def _link_centers(graph: DataFrame, rows: int) -> DataFrame:

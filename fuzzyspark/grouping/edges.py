@@ -2,15 +2,17 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, reduce
 from itertools import accumulate
+from operator import and_, or_
 
 import numpy as np
 import pyarrow as pa
-from pyspark.sql import DataFrame, Window
+from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
 
-from fuzzyspark.conditions.base import SIDES
+from fuzzyspark.conditions.base import SIDES, Condition
+from fuzzyspark.grouping.ids import make_distinct, make_id
 from fuzzyspark.options.preferences import Preference
 from fuzzyspark.scoring.plan import Plan
 from fuzzyspark.search.matcher import Matcher
@@ -29,7 +31,8 @@ _PLACE_BITS = 33
 def order_rows(source: KeyedFrame, plan: Plan, prefer: tuple[Preference, ...]) -> tuple[DataFrame, int]:
     """The rows, read once, and their number.
 
-    Adds `key`, `copies` (the rows with that key), `row` (1, 2, ...) and `node` (the key's first `row`).
+    Adds `key`, `copies` (the rows with that key), `row` (1, 2, ...), `node` (the key's first `row`),
+    `label` (its group's id, should it be canonical) and `standing` (a hash of what orders the key).
     Keys go by their most preferred row, then by frequency, then by how few values they lack.
     """
     compared = [each for part in plan.conditions if part.describes_row for each in part.inputs]
@@ -41,19 +44,39 @@ def order_rows(source: KeyedFrame, plan: Plan, prefer: tuple[Preference, ...]) -
     whole = same.rowsBetween(Window.unboundedPreceding, Window.unboundedFollowing)
     best = {f"best_{n}": F.first(source.column(each.column)).over(whole) for n, each in enumerate(prefer)}
     rows = rows.withColumns({"copy": F.row_number().over(same), "copies": F.count("*").over(whole), **best})
+    frequency = "frequency" if "frequency" in rows.columns else "copies"
+    standing = F.xxhash64(frequency, F.col("copies") > 1, *(F.struct(F.isnull(name), name) for name in best))
+    rows = rows.withColumns({"label": _label_rows(source, plan), "standing": standing})
+    rows = rows.withColumn("label", make_distinct("label", "key", "copy"))
     order = [
         *(getattr(F, f"{each.direction}_nulls_last")(name) for name, each in zip(best, prefer, strict=True)),
-        F.desc("frequency" if "frequency" in rows.columns else "copies"),
+        F.desc(frequency),
         sum(((F.length(field) == 0).cast("int") for field in source.fields.values()), F.lit(0)),
     ]
     rows = rows.orderBy(*order, "key", "copy").withColumn("id", F.monotonically_increasing_id())
-    rows = freeze(rows.select(*source.aliases, "key", "copy", "copies", "id"))
+    rows = freeze(rows.select(*source.aliases, "key", "copy", "copies", "label", "standing", "id"))
 
     partition = F.shiftright("id", _PLACE_BITS).cast("int")
     sizes = {each[0]: each[1] for each in rows.groupBy(partition).count().collect()}
     before = list(accumulate((sizes.get(n, 0) for n in range(max(sizes, default=0) + 1)), initial=0))
     row = F.lit(before)[partition] + F.col("id") % (1 << _PLACE_BITS) + 1
     return rows.withColumns({"row": row, "node": row - F.col("copy") + 1}), before[-1]
+
+
+def _label_rows(source: KeyedFrame, plan: Plan) -> Column:
+    """From the compared values. Rows that lack them are unrelated, so there the whole row counts."""
+
+    def lacks(condition: Condition) -> Column:
+        blanks = (~source.fields[each].cast("string").rlike(r"\S") for each in condition.inputs)
+        return reduce(and_, blanks)
+
+    lacking = reduce(
+        or_,
+        map(lacks, (plan.conditions[n] for n in plan.required)),
+        reduce(and_, map(lacks, plan.conditions)),
+    )
+    by_row = F.xxhash64("key", *source.order_by_content())
+    return make_id(F.when(lacking | (F.col("copy") > 1), by_row).otherwise(F.xxhash64("key")))
 
 
 def plan_self_match(plan: Plan, source: KeyedFrame, values: DataFrame) -> MatchStage:
@@ -64,15 +87,21 @@ def plan_self_match(plan: Plan, source: KeyedFrame, values: DataFrame) -> MatchS
     both = replace(
         found, rows=dict.fromkeys(SIDES, found.rows["left"]), sizes=dict.fromkeys(SIDES, found.sizes["left"])
     )
-    return MatchStage(replace(plan, carried=(_NODE,)), left, replace(left, side="right"), both).weigh()
+    return MatchStage(replace(plan, carried=(_NODE,)), left, replace(left, side="right"), both)
 
 
 def find_edges(stage: MatchStage) -> DataFrame:
     """The matches, each from the later node `a` to the earlier `b`."""
     plan, tiling = stage.plan, stage.tiling
-    left = stage.left
-    values = left.frame.select(left.key.alias("key"), hash_exact_fields(plan, left).alias("bucket"))
-    ours, theirs = (route_keys(values, plan, side, tiling) for side in SIDES)
+    ours, theirs = (
+        route_keys(
+            each.frame.select(each.key.alias("key"), hash_exact_fields(plan, each).alias("bucket")),
+            plan,
+            each.side,
+            tiling,
+        )
+        for each in (stage.left, stage.right)
+    )
     return _EdgeTask(plan, tiling).run(ours.union(theirs))
 
 

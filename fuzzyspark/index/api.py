@@ -259,6 +259,6 @@ def _store_rows(folder: IndexFolder, manifest: Manifest, rows: DataFrame) -> Man
         deletions=(),
         rows=segment.rows,
         changed_rows=0,
-        prepared_by=name_preparer(manifest),
+        prepared_by=name_preparer(manifest.texts),
     )
     return manifest.replace(weights=IndexParts(folder, manifest).write_weights())

@@ -10,12 +10,13 @@ stops, the manifest with the highest number describes a whole state.
 import json
 import re
 import uuid
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from hashlib import sha256
-from typing import Any
+from typing import Any, ClassVar
 
+import numpy as np
 from py4j.protocol import Py4JJavaError
 from pyspark.errors import AnalysisException, PySparkException
 from pyspark.sql import DataFrame, SparkSession
@@ -24,10 +25,10 @@ from pyspark.sql.types import StructType
 
 from fuzzyspark.errors import ConfigError, DataError
 from fuzzyspark.index.manifest import IndexPart, Manifest
+from fuzzyspark.text.rarity import Rarity
 
-FORMAT_VERSION = 2
-"""Version 1 has the same layout, and fewer kinds of condition."""
 _OWN_FILE = re.compile(r"/(parts/[0-9a-f]{32}|manifests/(\d{10})-[0-9a-f]{32})/[^/]+$")
+_WEIGHTS = "text int, values long, terms binary, counts binary"
 _ROWS_PER_FILE = 500_000
 _LARGEST_SUMMED = 128 << 20
 """A checksum needs the whole file in memory."""
@@ -44,10 +45,18 @@ class IndexFolder:
     spark: SparkSession
     path: str
 
+    noun: ClassVar[str] = "index"
+    manifest_type: ClassVar[Any] = Manifest
+    format_version: ClassVar[int] = 2
+    """Version 1 has the same layout, and fewer kinds of condition."""
+    remedy: ClassVar[str] = "build it again"
+
     def claim(self, *, overwrite: bool) -> int:
         """The newest version's number, or 0, once it is clear that an index may be built here."""
         if not all(map(_OWN_FILE.search, self._list_files())):
-            raise ConfigError(f"{self.path} holds files that are not an index's; name a new folder")
+            raise ConfigError(
+                f"{self.path} holds files of something other than a fuzzyspark {self.noun}; name a new folder"
+            )
         number = max(self._list_versions(), default=0)
         if number and not overwrite:
             raise ConfigError(f"{self.path} holds an index already; to replace it, set overwrite")
@@ -63,23 +72,23 @@ class IndexFolder:
         reader = reader.option("parquet.page.verify-checksum.enabled", True)
         return reader.parquet(*(escape_path(f"{self.path}/parts/{part.folder}") for part in parts))
 
-    def commit(self, number: int, manifest: Manifest) -> None:
-        """Make this the index's state, unless another writer has moved it on from the version before."""
+    def commit(self, number: int, manifest: Any) -> None:
+        """Make this the newest version, unless another writer has moved it on from the version before."""
         rival = ConfigError(
-            f"another writer changed the index {self.path} meanwhile, so this change was left out: "
+            f"another writer changed the {self.noun} {self.path} meanwhile, so this change was left out: "
             "run it again, one writer at a time"
         )
         if max(self._list_versions(), default=0) >= number:
             raise rival
         state, folder = manifest.model_dump_json(), f"manifests/{number:010}-{uuid.uuid4().hex}"
-        fields = {"format_version": FORMAT_VERSION, "sha256": _hash(state), "state": state}
+        fields = {"format_version": self.format_version, "sha256": _hash(state), "state": state}
         record = self.spark.range(1, numPartitions=1).select(*(F.lit(v).alias(k) for k, v in fields.items()))
         record.write.json(f"{self.path}/{folder}", compression="none")
         if len(self._list_versions()[number]) > 1:
             self._erase(folder)
             raise rival
 
-    def read_newest(self) -> tuple[int, Manifest]:
+    def read_newest(self) -> tuple[int, Any]:
         versions = self._list_versions()
         if not versions:
             raise DataError(f"there is no index at {self.path}: check the path, or make one with build_index")
@@ -87,16 +96,16 @@ class IndexFolder:
             files = self._read_files(versions[max(versions)]).select("modificationTime", "path", "content")
             # Of two writers that raced, the later withdraws.
             record = json.loads(min(files.collect()).content)
-            if record["format_version"] > FORMAT_VERSION:
+            if record["format_version"] > self.format_version:
                 raise DataError(
-                    f"the index {self.path} has format version {record['format_version']}, and this "
-                    f"fuzzyspark reads up to {FORMAT_VERSION}: upgrade fuzzyspark"
+                    f"the {self.noun} {self.path} has format version {record['format_version']}, and this "
+                    f"fuzzyspark reads up to {self.format_version}: upgrade fuzzyspark"
                 )
             if _hash(record["state"]) != record["sha256"]:
                 raise self._report_damage("its manifest has been altered")
-            return max(versions), Manifest(**json.loads(record["state"]))
+            return max(versions), self.manifest_type(**json.loads(record["state"]))
 
-    def verify(self, manifest: Manifest, *, fully: bool = False) -> None:
+    def verify(self, manifest: Any, *, fully: bool = False) -> None:
         """Check every file's size, and `fully` its checksum. A join checks the Parquet pages it reads."""
         files = sum(len(part.files) for part in manifest.parts)
         largest = _LARGEST_SUMMED if fully else _QUICKLY_SUMMED // max(files, 1)
@@ -111,12 +120,25 @@ class IndexFolder:
                     f"the files in parts/{part.folder} are not the ones that were written"
                 )
 
-    def vacuum(self, manifest: Manifest) -> None:
+    def vacuum(self, manifest: Any) -> None:
         """Empty the parts that this manifest does not list."""
         used = {f"parts/{part.folder}" for part in manifest.parts}
         found = {own[1] for file in self._list_files() if (own := _OWN_FILE.search(file)) and not own[2]}
         for folder in found - used:
             self._erase(folder)
+
+    def write_weights(self, rarities: Mapping[int, Rarity]) -> IndexPart:
+        rows = [
+            (n, each.values, each.keys.astype("<i8").tobytes(), each.counts.astype("<i8").tobytes())
+            for n, each in rarities.items()
+        ]
+        return self.write(self.spark.createDataFrame(rows, _WEIGHTS).repartition(1))
+
+    def read_weights(self, parts: Sequence[IndexPart]) -> dict[int, Rarity]:
+        return {
+            text: Rarity(values, *(np.frombuffer(each, "<i8").copy() for each in arrays))
+            for text, values, *arrays in (self.read(parts, _WEIGHTS).collect() if parts else [])
+        }
 
     def _erase(self, folder: str) -> None:
         """Spark has no call that deletes. Overwriting with no rows in no partitions leaves no data file."""
@@ -156,7 +178,7 @@ class IndexFolder:
         return found
 
     def _report_damage(self, cause: str) -> DataError:
-        return DataError(f"the index {self.path} is damaged: {cause}. Restore it, or build it again")
+        return DataError(f"the {self.noun} {self.path} is damaged: {cause}. Restore it, or {self.remedy}")
 
     @contextmanager
     def _blame_damage(self, cause: str) -> Iterator[None]:

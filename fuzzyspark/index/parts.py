@@ -7,7 +7,6 @@ from copy import deepcopy
 from dataclasses import dataclass
 from functools import cached_property
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 from pyspark.sql import Column, DataFrame, Window
@@ -28,7 +27,6 @@ from fuzzyspark.text.rarity import Rarity
 from fuzzyspark.text.strings import Texts
 
 _ROW_ID = ["segment", "row"]
-_WEIGHTS = "text int, values long, terms binary, counts binary"
 
 
 @dataclass(frozen=True)
@@ -117,19 +115,11 @@ class IndexParts:
         if not plan.weighed:
             return ()
         counted = MatchStage(plan, source, source, run_survey(plan, [source])).weigh().plan.rarities or {}
-        rows = [
-            (n, each.values, each.keys.astype("<i8").tobytes(), each.counts.astype("<i8").tobytes())
-            for n, each in counted.items()
-        ]
-        return (self.folder.write(self.folder.spark.createDataFrame(rows, _WEIGHTS).repartition(1)),)
+        return (self.folder.write_weights(counted),)
 
     @cached_property
     def weights(self) -> dict[int, Rarity]:
-        rows = self.folder.read(self.manifest.weights, _WEIGHTS).collect() if self.manifest.weights else []
-        return {
-            text: Rarity(values, *(np.frombuffer(each, "<i8").copy() for each in arrays))
-            for text, values, *arrays in rows
-        }
+        return self.folder.read_weights(self.manifest.weights)
 
     def conform(self, frame: DataFrame, argument: str, *, whole: bool) -> DataFrame:
         """The frame's columns under the index's aliases and types. With `whole`, it must have them all."""

@@ -35,6 +35,7 @@ def add_output_arguments(parser: ArgumentParser) -> None:
     add("--threshold", type=float, help="the lowest similarity, from 0 to 1; the rule's own, or else 0.8")
     add("--out", required=True, metavar="PATH", help="the folder or .xlsx file to write")
     add("--format", help="parquet (the default, unless PATH ends in another's suffix), csv, json or orc")
+    add("--state", metavar="PATH", help="a folder that remembers this run, so that the next matches less")
     add_result_arguments(parser)
 
 
@@ -45,6 +46,7 @@ def add_condition_arguments(parser: ArgumentParser, column: str, *sides: str) ->
     add("--on", action="append", metavar="COLUMN", help=f"{column}; may be repeated")
     add("--exact", action="append", metavar="COLUMN", help="a column that must be equal, written likewise")
     add("--preset", choices=list(PRESETS), help="what the text columns hold")
+    add("--transliterate", action="store_true", help="write every script in Latin letters first")
     add("--metric", help="any_order (the default), levenshtein, jaro_winkler, token_set, tfidf, ...")
     add("--max-distance", type=int, metavar="N", help="the most edits between two values")
     add("--rule", metavar="FILE", help="instead, a rule that `learn` has saved")
@@ -81,17 +83,21 @@ def build_sources(args: Namespace) -> dict[str, Any]:
 
 def build_tables(args: Namespace, job: str, *options: str) -> dict[str, Any]:
     """The config that a command's flags stand for. The flags named in `options` go into the table `job`."""
-    if not args.on and (args.preset or args.metric or args.max_distance is not None):
-        raise ConfigError(
-            "--preset, --metric and --max-distance say how to compare a column: name it with --on"
-        )
+    if not args.on and (args.preset or args.metric or args.transliterate or args.max_distance is not None):
+        raise ConfigError("--preset, --metric and the like say how to compare a column: name it with --on")
     if (args.on or args.rule) and (vars(args).get("column") or vars(args).get("labels")):
         raise ConfigError(
             "--column and --labels are for learning a rule, so they go with neither --on nor --rule"
         )
     if args.rule and (args.on or args.exact or args.different):
         raise ConfigError("--rule has all the conditions: add others to its file, not as flags")
+    if vars(args).get("state") and not (args.on or args.rule):
+        raise ConfigError(
+            "--state needs the same rule in each run: save one with `learn`, and give it as --rule"
+        )
     limits = _pick_given(args, "metric", "max_distance")
+    if args.transliterate:
+        limits |= {"transliterate": True} if args.preset else {"normalize": {"transliterate": True}}
     texts = [_build_condition(args.preset or "text", columns) | limits for columns in args.on or ()]
     own = {"on": texts + _build_gates(args) or None} | _pick_given(args, "rule", *options)
     return build_sources(args) | {job: own, "output": {"path": args.out} | _pick_given(args, "format")}

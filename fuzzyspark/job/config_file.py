@@ -11,7 +11,7 @@ from fuzzyspark.job.redaction import Secrets
 
 _VARIABLE = re.compile(r"\$(\$?)\{(\w+)(?::-([^}]*))?\}")
 # A password such as 1.10 or a folder such as 2024_01 must not be read as a number.
-_TEXT_KEY = re.compile(r"^spark\.|\.options\.|\.(path|table|url|sheet|where|delimiter|concat)$")
+_TEXT_KEY = re.compile(r"^spark\.|\.options\.|\.(path|state|rule|table|url|sheet|where|delimiter|concat)$")
 
 
 def apply_settings(tables: dict[str, Any], settings: Iterable[str]) -> None:

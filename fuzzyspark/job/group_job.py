@@ -1,10 +1,13 @@
 """The grouping job: read, group, publish."""
 
+from pydantic import Field
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from fuzzyspark.grouping.api import group
+from fuzzyspark.grouping.golden import check_rules, merge_groups
 from fuzzyspark.job.config import Config
+from fuzzyspark.job.job_state import advance_state, open_state
 from fuzzyspark.job.join_job import print_rows
 from fuzzyspark.job.join_result import select_users_columns
 from fuzzyspark.job.read.source_config import Source
@@ -14,13 +17,23 @@ from fuzzyspark.job.run import Run
 from fuzzyspark.job.summary import Report
 from fuzzyspark.job.write.output_config import Output
 from fuzzyspark.job.write.outputs import Outputs
+from fuzzyspark.options.golden import Picks
 from fuzzyspark.options.group import GroupOptions
+
+
+class GoldenOutput(Output):
+    rules: Picks = Field(default_factory=dict)
 
 
 class GroupConfig(Config):
     input: Source
     group: GroupOptions
     output: Output
+    golden: GoldenOutput | None = None
+
+    def list_outputs(self) -> dict[str, Output]:
+        outputs = super().list_outputs()
+        return outputs | ({"golden": self.golden.inherit(self.output)} if self.golden else {})
 
 
 def spell_both_sides(opened: Input, options: GroupOptions) -> tuple[DataFrame, GroupOptions]:
@@ -36,16 +49,29 @@ def run_group(run: Run, config: GroupConfig, report: Report, show: int) -> None:
         report.check([opened])
         outputs.check([opened], config.list_files())
         outputs.require_rows("input", opened, opened.rows)
+        check_rules(config.golden.rules if config.golden else {}, opened.frame.columns)
         frame, options = spell_both_sides(opened, config.group)
     with stage("group"):
-        result = group(frame, options)
+        run.guard_against_lost_executors(config.output)
+        state = open_state(run, config, [opened], options)
+        result = group(frame, options, state)
+        report.figures |= {"state": state.figures} if state else {}
         result = run.keep(result.select(select_users_columns(result.columns)))
-        outputs.stage({"output": result})
+        frames = {"output": result}
+        if config.golden:
+            spellings = {"decimal": config.input.decimal, "date_format": config.input.date_format}
+            frames["golden"] = merge_groups(
+                result.drop(options.similarity_col), config.golden.rules, spellings
+            )
+        outputs.stage(frames)
         rows, groups = result.agg(F.count("*"), F.count_if("is_canonical")).collect()[0]
-        report.figures |= {"rows": {"input": rows, "groups": groups}, "written": {"output": rows}}
+        written = {key: groups if key == "golden" else rows for key in frames}
+        report.figures |= {"rows": {"input": rows, "groups": groups}, "written": written}
     run.progress.say(f"{rows:,} rows form {groups:,} groups")
     if show:
         print_rows(result, show)
     with stage("publish"):
         outputs.publish(report.to_json())
-    run.progress.say(f"wrote {rows:,} rows to {config.output.label}")
+    advance_state(run, state)
+    for key, output in config.list_outputs().items():
+        run.progress.say(f"wrote {written[key]:,} rows to {output.label}")

@@ -51,9 +51,6 @@ class JoinConfig(Config):
         return self
 
     def list_outputs(self) -> dict[str, Output]:
-        """Every output by its key. A split takes these keys from the main output unless it has its own."""
-        shared = {key: getattr(self.output, key) for key in ("mode", "allow_empty", "escape_formulas")}
         return super().list_outputs() | {
-            f"split.{name}": output.replace(**shared | output.model_dump(exclude_unset=True))
-            for name, output in self.split.items()
+            f"split.{name}": each.inherit(self.output) for name, each in self.split.items()
         }

@@ -6,6 +6,7 @@ from pyspark.sql import DataFrame
 
 from fuzzyspark.errors import CheckFailed
 from fuzzyspark.job.audit import audit_recall, size_audit
+from fuzzyspark.job.job_state import advance_state, open_state
 from fuzzyspark.job.join_config import Checks, JoinConfig
 from fuzzyspark.job.join_inputs import read_inputs
 from fuzzyspark.job.join_result import JoinResult
@@ -27,7 +28,10 @@ def run_join(run: Run, config: JoinConfig, report: Report, show: int) -> None:
             outputs.require_rows("left", inputs.opened[0], left_rows)
             outputs.require_rows("right", inputs.opened[1], right_rows)
     with stage("plan"):
-        matches = JoinResult(inputs, config.split)
+        run.guard_against_lost_executors(config.output)
+        state = open_state(run, config, inputs.opened, config.join)
+        matches = JoinResult(inputs, config.split, state)
+        report.figures |= {"state": state.figures} if state else {}
     with stage("match"):
         frames = matches.select_outputs(None if outputs.is_one_folder and not show else run.keep)
         outputs.stage(frames)
@@ -42,6 +46,7 @@ def run_join(run: Run, config: JoinConfig, report: Report, show: int) -> None:
         print_rows(frames["output"].drop(*parts), show)  # a learned rule has too many for a screen
     with stage("publish"):
         outputs.publish(report.to_json())
+    advance_state(run, state)
     for key, output in config.list_outputs().items():
         run.progress.say(f"wrote {report.figures['written'][key]:,} rows to {output.label}")
 

@@ -16,6 +16,7 @@ from fuzzyspark.job.read.typed import HELPER
 from fuzzyspark.joining.api import join
 from fuzzyspark.joining.result_columns import name_output_columns
 from fuzzyspark.options.join import UNMATCHED
+from fuzzyspark.state.store import State
 
 _IS_LEFT = f"{HELPER}is_left"
 _BINS = 20
@@ -24,11 +25,11 @@ _BINS = 20
 class JoinResult:
     """The join, and the filters and columns that make each output of it."""
 
-    def __init__(self, inputs: JoinInputs, split: Collection[str]) -> None:
+    def __init__(self, inputs: JoinInputs, split: Collection[str], state: State | None = None) -> None:
         options, left, right = inputs.options, inputs.left, inputs.right
         self._how = how = options.how
         if how in ("semi", "anti"):
-            self._joined = join(left, right, options)
+            self._joined = join(left, right, options, state)
             self._parts = {"output": (F.lit(True), select_users_columns(self._joined.columns))}
             self._counted, self._bands = {"output": F.lit(True)}, []
             return
@@ -36,7 +37,7 @@ class JoinResult:
         if full:
             left = left.withColumn(_IS_LEFT, F.lit(True))
         options = options.replace(how="full" if full else "left")
-        self._joined = join(left, right, options)
+        self._joined = join(left, right, options, state)
         score = quote_column(options.similarity_col)
         paired, has_left = score.isNotNull(), F.col(_IS_LEFT).isNotNull() if full else F.lit(True)
         wanted = {"inner": paired, "left": has_left, "right": paired | ~has_left, "full": F.lit(True)}

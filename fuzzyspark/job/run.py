@@ -1,9 +1,11 @@
 """What the parts of one run share."""
 
+import posixpath
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from zlib import crc32
 
 from pyspark.sql import DataFrame, SparkSession
 
@@ -11,7 +13,9 @@ from fuzzyspark.job.config import Config
 from fuzzyspark.job.progress import Progress
 from fuzzyspark.job.redaction import Secrets
 from fuzzyspark.job.session import SMALL_INPUT_BYTES, open_session
-from fuzzyspark.spark.internals import get_jvm
+from fuzzyspark.job.storage import LocalPath, locate
+from fuzzyspark.job.write.output_config import Output
+from fuzzyspark.spark.internals import get_jvm, has_checkpoint_folder, is_local, unset_checkpoint_folder
 
 
 @dataclass
@@ -27,6 +31,24 @@ class Run:
         """Compute `frame` once, however often the run uses it."""
         self.cleanup.callback(frame.unpersist)
         return frame.persist()
+
+    def guard_against_lost_executors(self, output: Output) -> None:
+        """On a cluster, checkpoints go to a hidden folder beside the output, or else in the warehouse."""
+        spark = self.spark
+        if get_jvm(spark) is None or is_local(spark) or has_checkpoint_folder(spark):
+            return
+        if output.path and output.file_format != "xlsx":  # the driver alone writes a workbook
+            place = locate(spark, output.path)
+            shared = place.with_path(posixpath.dirname(place.path))
+        else:
+            shared = locate(spark, str(spark.conf.get("spark.sql.warehouse.dir")))
+            if isinstance(shared, LocalPath):  # nothing says that the executors see it
+                return
+        # The name is the same in each run, which so removes what a killed one has left.
+        folder = shared / f".fuzzyspark-checkpoints-{crc32(output.label.encode()):08x}"
+        self.cleanup.callback(folder.delete)
+        spark.sparkContext.setCheckpointDir(folder.uri)
+        self.cleanup.callback(unset_checkpoint_folder, spark)
 
 
 @contextmanager

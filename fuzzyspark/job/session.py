@@ -12,19 +12,10 @@ from pyspark import SparkConf
 from pyspark.sql import SparkSession
 
 from fuzzyspark.errors import ConfigError
-from fuzzyspark.spark.internals import attach_to_spark_submit, get_jvm
+from fuzzyspark.spark.internals import attach_to_spark_submit, is_local_master
 
 # Below this size of input, a run ends before the JVM's optimising compiler has paid for itself.
 SMALL_INPUT_BYTES = 16 << 20
-
-
-def is_local(spark: SparkSession) -> bool:
-    """Whether tasks run on the driver's machine, and so see its temporary files."""
-    return get_jvm(spark) is not None and _is_local_master(str(spark.sparkContext.master))
-
-
-def _is_local_master(master: str) -> bool:
-    return master.partition("[")[0] == "local"
 
 
 @contextmanager
@@ -56,7 +47,7 @@ def _start(settings: Mapping[str, str], small: bool, verbose: bool) -> SparkSess
             "Spark needs Java 17 or newer; on Debian: sudo apt-get install default-jre-headless"
         )
     conf = SparkConf().setAll(list(settings.items()))
-    local = _is_local_master(conf.get("spark.master", "local"))
+    local = is_local_master(conf.get("spark.master", "local"))
     defaults = {"spark.app.name": "fuzzyspark", "spark.ui.showConsoleProgress": "false"}
     # The driver and the executors log a failed task's message, which may quote a row, as an error.
     level = conf.get("spark.log.level") or ("INFO" if verbose else "OFF")

@@ -1,5 +1,6 @@
 """`fuzzy_join`."""
 
+from dataclasses import replace
 from typing import Any
 
 from pyspark.sql import DataFrame
@@ -10,6 +11,9 @@ from fuzzyspark.joining.result_columns import name_output_columns, select_output
 from fuzzyspark.options.join import JoinOptions
 from fuzzyspark.spark.binding import On, RightTable, open_stage, read_join_options
 from fuzzyspark.spark.schema import check_frame
+from fuzzyspark.spark.stage import MatchStage
+from fuzzyspark.state.pairs import PairSource, update_pairs
+from fuzzyspark.state.store import State, hash_identity
 
 
 def fuzzy_join(
@@ -46,6 +50,8 @@ def fuzzy_join(
         similarity_col: the name of the similarity column.
         suffix: added to a right column's name if the left table has it too.
         max_matches: stop before the work if more matches than this are expected.
+        state: a folder in which to remember this run, so that the next matches only what has changed. The
+            call then does the matching.
         overrides: pairs that a person has accepted or rejected: the path of a marked review sheet, a data
             frame, or a list of `(left value, right value, True or False)`.
 
@@ -55,14 +61,33 @@ def fuzzy_join(
     Raises:
         FuzzySparkError: listing every mistake in the arguments, or naming input that cannot be matched.
     """
-    return join(left, right, read_join_options(right, on, how=how, threshold=threshold, keep=keep, **options))
-
-
-def join(left: DataFrame, right: RightTable, options: JoinOptions) -> DataFrame:
-    """`fuzzy_join`, with its options validated already."""
+    chosen = read_join_options(right, on, how=how, threshold=threshold, keep=keep, **options)
     check_frame(left, "left")
+    state = State(left.sparkSession, chosen.state, "join") if chosen.state else None
+    result = join(left, right, chosen, state)
+    if state:
+        state.commit()
+    return result
+
+
+def join(left: DataFrame, right: RightTable, options: JoinOptions, state: State | None = None) -> DataFrame:
+    """`fuzzy_join`, with its options validated already. The caller commits any `state`."""
     names = name_output_columns(left.columns, list(map(str, getattr(right, "columns", []))), options)
-    # One-to-one matching copies both tables anyway.
-    stage = open_stage(left, right, options, names.clashes, pin=options.keep != "one_to_one")
-    stage = check_match_budget(stage, options)
+    # One-to-one matching and a state copy both tables anyway.
+    stage = open_stage(left, right, options, names.clashes, pin=options.keep != "one_to_one" and not state)
+    weighed = check_match_budget(stage, options)
+    stage = _recall_pairs(stage, options, state) if state else weighed
     return select_output_columns(join_back(stage, options), stage.left, stage.right, options)
+
+
+def _recall_pairs(stage: MatchStage, options: JoinOptions, state: State) -> MatchStage:
+    ordered = bool(stage.plan.top) or options.keep != "all" or options.concat is not None
+    source = PairSource(
+        find=lambda part: part.find_pairs(ordered=ordered, details=options.details),
+        ends=("left_key", "right_key"),
+        name_key=lambda table: table.key,
+        identify=lambda table: hash_identity(table.key),
+        settings=(ordered, options.details),
+    )
+    stage, pairs = update_pairs(stage, source, state)
+    return replace(stage, known_pairs=pairs)

@@ -25,7 +25,8 @@ def assign_one_to_one(stage: MatchStage, options: JoinOptions) -> tuple[DataFram
     """The numbered left rows, the numbered right rows, and the pairs of keys and copies that are kept."""
     # The pairs are found by one query and joined back by another, and both must see the same rows.
     left, right = (
-        side if side.stored else replace(side, frame=freeze(side.frame)) for side in (stage.left, stage.right)
+        side if side.stored or stage.known_pairs is not None else replace(side, frame=freeze(side.frame))
+        for side in (stage.left, stage.right)
     )
     stage = replace(stage, left=left, right=right)
     left_rows = number_copies(stage.left_rows, left)

@@ -111,14 +111,16 @@ def guess_weights(
 
 
 def fit_weights(
-    examples: Examples, comparisons: Sequence[Comparison], usable: np.ndarray, penalty: float
+    examples: Examples, columns: np.ndarray, usable: np.ndarray, penalty: float
 ) -> Weights | None:
-    """Over the `usable` comparisons that earn a weight worth having. None if none does."""
-    chosen, columns = np.flatnonzero(usable), np.array([each.column for each in comparisons])
+    """Over the `usable` comparisons that earn a weight worth having. None if none does.
+
+    Those with the same number in `columns` gain nothing by spreading a weight among them.
+    """
+    chosen = np.flatnonzero(usable)
     while len(chosen) and examples.true.any() and examples.false.any():
         scores = examples.scores[:, chosen]
         features = np.hstack([np.nan_to_num(scores, nan=0), np.nan_to_num(scores, nan=1)])
-        # A column gains nothing by spreading its weight over several comparisons.
         crowding = np.diag(np.tile(np.bincount(columns[chosen])[columns[chosen]], 2))
         found, _ = fit_logistic(features, examples.true, examples.false, 2 * penalty * crowding)
         weights = found.reshape(2, -1).sum(axis=0)

@@ -64,7 +64,9 @@ def learn_grouping(menu: Menu, matcher: Matcher, members: np.ndarray, known: Kno
     for rounds_left in reversed(range(_ROUNDS)):
         examples = Examples(spokes.scores, true * 1.0, ~true * 1.0).add_labels(labelled.scores, known.true)
         if (
-            fitted := fit_weights(examples, menu.comparisons, usable & (smooth | (not rounds_left)), _PENALTY)
+            fitted := fit_weights(
+                examples, np.arange(len(usable)), usable & (smooth | (not rounds_left)), _PENALTY
+            )
         ) is None:
             raise refuse_to_guess("no column tells duplicates from other rows")
         weights = fitted

@@ -51,7 +51,8 @@ def learn_join(menu: Menu, matcher: Matcher, pool: Pool, known: Known) -> Lesson
     by_chance = score_random_pairs(matcher, len(menu.comparisons), pool.sampled, size)
     true = np.union1d(np.flatnonzero(guesses.true), labelled[known.true])
     usable &= pick_comparisons(menu.comparisons, scored.take(true), by_chance)
-    if (weights := fit_weights(examples.balance(), menu.comparisons, usable, _PENALTY)) is None:
+    columns = np.array([each.column for each in menu.comparisons])
+    if (weights := fit_weights(examples.balance(), columns, usable, _PENALTY)) is None:
         raise refuse_to_guess("no column tells the best matches from their runners-up")
     weights = weights.blend(guess_weights(menu.comparisons, usable, scored.scores[true], by_chance), _PRIOR)
     scores = weights.apply(scored)

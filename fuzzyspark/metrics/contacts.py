@@ -20,10 +20,18 @@ _NEARLY = 0.9
 _SHORTEST_NUMBER, _SHORTEST_NAME = 7, 8
 
 
-class Equal(KeyedMetric):
+def _keep_if(texts: Texts, sign: str) -> Texts:
+    """A value without the sign, such as "n/a", gets no key, and so matches nothing."""
+    return Texts([text if sign in text else "" for text in texts.strings.tolist()])
+
+
+class Url(KeyedMetric):
     """1 or 0."""
 
-    name: str = "equal"
+    name: str = "url"
+
+    def prepare(self, texts: Texts, rarity: Rarity | None) -> Keyed:
+        return gather_keys(texts, hash_whole(_keep_if(texts, ".")))
 
 
 class Email(KeyedMetric):
@@ -32,13 +40,16 @@ class Email(KeyedMetric):
     name: str = "email"
 
     def prepare(self, texts: Texts, rarity: Rarity | None) -> Keyed:
-        return gather_keys(texts, hash_whole(texts), hash_deletions(texts))
+        usable = _keep_if(texts, "@")
+        return gather_keys(texts, hash_whole(usable), hash_deletions(usable))
 
     def rate(self, a: str, b: str) -> float:
-        if OSA.distance(a, b) > 1 or "@" not in a or "@" not in b:
+        if OSA.distance(a, b) > 1:
             return 0
         (ours, own), (theirs, other) = a.rsplit("@", 1), b.rsplit("@", 1)
-        if ours == theirs:  # a short domain is one letter from another's
+        if ours == theirs:  # a short domain, or a country's, is one letter from another's
+            if own[-3:] != other[-3:] and own[-3:-2] == other[-3:-2] == ".":
+                return 0
             return _NEARLY * (
                 min(len(own), len(other)) >= _SHORTEST_NAME and _list_digits(own) == _list_digits(other)
             )
@@ -60,12 +71,12 @@ class Phone(KeyedMetric):
     name: str = "phone"
 
     def prepare(self, texts: Texts, rarity: Rarity | None) -> Keyed:
-        """A value with no digits, such as "n/a", has no key, and so matches nothing."""
+        """A value such as "n/a" or 000 has no key, and so matches nothing."""
         ends = [
             "".join(_list_digits(each.partition("x")[0]))[-_SHORTEST_NUMBER:]
             for each in texts.strings.tolist()
         ]
-        return gather_keys(texts, hash_whole(Texts(ends)))
+        return gather_keys(texts, hash_whole(Texts([each if each.strip("0") else "" for each in ends])))
 
     def rate(self, a: str, b: str) -> float:
         (short, own), (long, other) = sorted((each.partition("x")[::2] for each in (a, b)), key=_rank_number)

@@ -78,7 +78,7 @@ class KeyedMetric(Metric):
     footprint = 3
 
     def prepare(self, texts: Texts, rarity: Rarity | None) -> Keyed:
-        return gather_keys(texts, hash_whole(texts))
+        raise NotImplementedError
 
     def rate(self, a: str, b: str) -> float:
         return 0

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from fuzzyspark.errors import ConfigError, describe_unknown
 from fuzzyspark.metrics.base import Metric
-from fuzzyspark.metrics.contacts import Email, Equal, Phone
+from fuzzyspark.metrics.contacts import Email, Phone, Url
 from fuzzyspark.metrics.edits import DamerauLevenshtein, Hamming, Indel, Levenshtein, NeedlemanWunsch, Osa
 from fuzzyspark.metrics.hybrid import Hybrid
 from fuzzyspark.metrics.jaro import Jaro, JaroWinkler
@@ -36,7 +36,7 @@ METRICS: dict[str, type[Metric]] = {
         Name,
         Email,
         Phone,
-        Equal,
+        Url,
     )
 }
 

@@ -6,7 +6,7 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from fuzzyspark.conditions.base import Side
 from fuzzyspark.errors import ConfigError
-from fuzzyspark.options.join import MatchOptions
+from fuzzyspark.options.join import MatchOptions, StatePath
 from fuzzyspark.options.preferences import Preferences
 from fuzzyspark.options.rule import Linkage
 
@@ -18,6 +18,8 @@ class GroupOptions(MatchOptions):
         "center"
     )
     prefer: Preferences = ()
+    state: StatePath | None = None
+    key: str | None = None
     similarity_col: str = Field("similarity", min_length=1)
 
     @model_validator(mode="after")
@@ -34,7 +36,11 @@ class GroupOptions(MatchOptions):
         return self
 
     def list_columns(self, side: Side) -> list[str]:
-        return super().list_columns(side) + [each.column for each in self.prefer]
+        return (
+            super().list_columns(side)
+            + [each.column for each in self.prefer]
+            + list(filter(None, [self.key]))
+        )
 
     @property
     def shown(self) -> list[tuple[str, str]]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from numbers import Integral
+from os import PathLike, fspath
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, ValidationInfo, field_validator, model_validator
@@ -37,6 +38,13 @@ def _read_keep(value: object) -> object:
     if isinstance(value, Integral) and not isinstance(value, bool) and int(value) > 0:
         return int(value)
     raise ValueError(f'must be "all", "best", "one_to_one" or a number of matches from 1 up, not {value!r}')
+
+
+StatePath = Annotated[
+    str,
+    BeforeValidator(lambda given: fspath(given) if isinstance(given, PathLike) else given),
+    Field(min_length=1),
+]
 
 
 class MatchOptions(Model):
@@ -94,6 +102,7 @@ class JoinOptions(MatchOptions):
     details: bool = False
     similarity_col: str = Field("similarity", min_length=1)
     suffix: str = Field("_right", min_length=1)
+    state: StatePath | None = None
     max_matches: int | None = Field(None, ge=0)
     overrides: tuple[Label, ...] = Field((), repr=False, exclude=True)  # they hold row values
 

@@ -3,7 +3,9 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
+from inspect import signature
 
+from pyspark import StorageLevel
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql import types as T
@@ -13,7 +15,7 @@ from fuzzyspark.errors import ConfigError
 from fuzzyspark.options.preferences import Preference
 from fuzzyspark.scoring.plan import PER, Plan
 from fuzzyspark.spark.encoding import encode_field, pack_key
-from fuzzyspark.spark.internals import reuses_shuffle
+from fuzzyspark.spark.internals import has_checkpoint_folder, is_local, reuses_shuffle
 from fuzzyspark.spark.parsing import find_reading, parse_column
 from fuzzyspark.spark.schema import alias, alias_columns, find_type, is_text, locate_column, make_sortable
 from fuzzyspark.text.spellings import Reading
@@ -134,9 +136,18 @@ def shuffle_once(rows: DataFrame, partitions: int, key: str) -> DataFrame:
 
 
 def freeze(frame: DataFrame, user: str = 'fuzzy_group or keep="one_to_one"') -> DataFrame:
-    """The rows, computed now and kept on the executors, so that every later query sees the same ones."""
+    """The rows, computed now, so that every later query sees the same ones.
+
+    They go to the session's checkpoint folder if it has one. Else they stay on the executors, and from
+    Spark 4 on each block on two of them.
+    """
+    spark = frame.sparkSession
     try:
-        return frame.localCheckpoint()
+        if has_checkpoint_folder(spark):
+            return frame.checkpoint()
+        if is_local(spark) or "storageLevel" not in signature(frame.localCheckpoint).parameters:
+            return frame.localCheckpoint()
+        return frame.localCheckpoint(storageLevel=StorageLevel.MEMORY_AND_DISK_2)
     except NotImplementedError:
         raise ConfigError(
             f"{user} needs DataFrame.localCheckpoint, which this session lacks: "

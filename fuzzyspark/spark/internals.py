@@ -1,6 +1,7 @@
 """Every use of Spark's private members. A new Spark version can break these, so each has a test."""
 
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -19,6 +20,24 @@ def get_jvm(spark: SparkSession) -> Any:
     return None if "connect" in type(spark).__module__ else spark._jvm
 
 
+def is_local(spark: SparkSession) -> bool:
+    """Whether tasks run on the driver's machine, and so see its temporary files."""
+    return get_jvm(spark) is not None and is_local_master(str(spark.sparkContext.master))
+
+
+def is_local_master(master: str) -> bool:
+    return master.partition("[")[0] == "local"
+
+
+def has_checkpoint_folder(spark: SparkSession) -> bool:
+    """A Connect client cannot ask."""
+    return get_jvm(spark) is not None and spark.sparkContext.getCheckpointDir() is not None
+
+
+def unset_checkpoint_folder(spark: SparkSession) -> None:
+    spark.sparkContext._jsc.sc().setCheckpointDir(None)
+
+
 def attach_to_spark_submit() -> None:
     """Connect to the JVM that spark-submit started, so that SparkConf sees its arguments."""
     SparkContext._ensure_initialized()
@@ -27,6 +46,15 @@ def attach_to_spark_submit() -> None:
 def read_hadoop_settings(spark: SparkSession) -> Any:
     """Hadoop's `Configuration`, with what the session has set since it started."""
     return spark._jsparkSession.sessionState().newHadoopConf()
+
+
+def delete_children(spark: SparkSession, path: str, kept: Callable[[str], bool]) -> None:
+    """Delete what a folder holds, but for the names that are to be kept. Needs a classic session."""
+    folder = get_jvm(spark).org.apache.hadoop.fs.Path(path)
+    system = folder.getFileSystem(read_hadoop_settings(spark))
+    for child in system.listStatus(folder) if system.exists(folder) else ():
+        if not kept(child.getPath().getName()):
+            system.delete(child.getPath(), True)
 
 
 class Jdbc:

@@ -26,6 +26,8 @@ class MatchStage:
     left: KeyedFrame
     right: KeyedFrame
     survey: Survey
+    known_pairs: DataFrame | None = None
+    """What `find_pairs` gives, where a state has supplied it."""
 
     @classmethod
     def of(cls, plan: Plan, left: KeyedFrame, right: KeyedFrame) -> "MatchStage":
@@ -52,6 +54,8 @@ class MatchStage:
 
     def find_pairs(self, *, ordered: bool = False, details: bool = False) -> DataFrame:
         """Each matching pair of keys once; `TileTask` describes the columns."""
+        if self.known_pairs is not None:
+            return self.known_pairs
         # A tile that gets every right key counts terms itself. Otherwise they are counted beforehand.
         layout = self.tiling.layout
         whole = len(layout.first) == 1 and layout.columns[0] == 1 and not self.plan.accepted

@@ -14,7 +14,7 @@ from pyspark.sql import DataFrame
 
 from fuzzyspark.conditions.base import SIDES
 from fuzzyspark.scoring.keys import encode_strings, order_keys
-from fuzzyspark.scoring.plan import Plan
+from fuzzyspark.scoring.plan import PER, Plan
 from fuzzyspark.scoring.ranking import read_sort_fields
 from fuzzyspark.scoring.scorer import Matches
 from fuzzyspark.search.matcher import Admit, Matcher
@@ -48,6 +48,8 @@ class TileTask:
         plan, types = self.plan, {"left_key": "binary", "right_key": "binary", "similarity": "double"}
         if self.ordered:
             types |= {"merit": "double", "weight": "double", "closeness": "double", "identical": "boolean"}
+        if self.ordered and PER in plan.name_fields("right"):
+            types[PER] = "binary"
         for n, condition in enumerate(plan.conditions):
             if self.details or (condition.reports and len(plan.conditions) > 1):
                 types[f"score_{n}"] = "double"
@@ -64,6 +66,8 @@ class TileTask:
         left, right = matcher.left, matcher.right
         values: dict[str, Any] = read_sort_fields(left, right, found) if self.ordered else {}
         values |= {"left_key": left.keys.take(found.i), "right_key": right.keys.take(found.j)}
+        if PER in self.columns:
+            values[PER] = encode_strings(right.fields[PER].strings[found.j])
         values |= {f"score_{n}": row for n, row in enumerate(found.scores)} | {"similarity": found.similarity}
         values |= {f"distance_{n}": row for n, row in zip(self.plan.counted, found.distances, strict=True)}
         for n in range(len(self.plan.conditions) if self.details else 0):

@@ -6,7 +6,7 @@ from functools import cache, lru_cache
 from importlib.resources import files
 
 from nicknames import NickNamer
-from rapidfuzz.distance import LCSseq
+from rapidfuzz.distance import OSA, LCSseq
 
 RESPELT, NICKNAME, SCRAMBLED = 0.96, 0.92, 0.85
 
@@ -17,7 +17,7 @@ _SPELLINGS = {
 }
 _SPELT = re.compile(r"(?:lle|tte|nne|ie|ah|(?<=..)e)$|[aou]e|[ptc]h|ck?|e[yi]|(?<=...)er|[vyz]")
 _DOUBLED = re.compile(r"(.)\1+")
-_FEMININE = re.compile(r"(.{3,})(?:o \1a| \1a|ski \1ska| \1(?:le|ne|ine|ina|ette))")
+_FEMININE = re.compile(r"(.{3,})(?:o \1a| \1[aа]|ski \1ska|ий \1[иа]я|οσ \1α| \1(?:le|ne|ine|ina|ette))")
 
 
 @cache
@@ -106,5 +106,11 @@ def are_other_names(a: str, b: str) -> bool:
     """Whether two words that look alike are names in their own right: Tim and Tom, or Mario and Maria."""
     short, long = sorted((a, b), key=len)
     if _FEMININE.fullmatch(f"{a} {b}") or _FEMININE.fullmatch(f"{b} {a}"):
-        return len(a) == len(b) or is_given_name(short) or short.endswith(("ov", "ev", "el", "an"))
-    return is_given_name(a) and is_given_name(b) and len(long) - len(short) < 2 < len(short)
+        return (
+            len(a) == len(b)
+            or is_given_name(short)
+            or short.endswith(("ov", "ev", "el", "an"))
+            or not a.isascii()
+        )
+    swapped = len(a) == len(b) and OSA.distance(a, b) == 1 and sorted(a) == sorted(b)
+    return not swapped and is_given_name(a) and is_given_name(b) and len(long) - len(short) < 2 < len(short)

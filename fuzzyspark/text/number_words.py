@@ -11,7 +11,7 @@ LANGUAGES = ("en", "fr", "de", "es", "it", "pt", "nl")
 
 _ROMAN = {
     tens + ones: str(10 * t + n)
-    for t, tens in enumerate(("", "x"))
+    for t, tens in enumerate(("", "x", "xx"))
     for n, ones in enumerate(("", "i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix"))
     if len(tens + ones) > 1
 }

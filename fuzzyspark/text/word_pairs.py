@@ -65,7 +65,9 @@ def are_rivals(a: str, b: str) -> bool:
 
 def are_alike(a: str, b: str) -> bool:
     """Whether one word may be the other mistyped, cut short or inflected. Short words and numbers may not."""
-    if a[0] != b[0] and OSA.distance(a, b) > 1:
+    if (a[0] != b[0] and OSA.distance(a, b) > 1) or (
+        a.endswith("less") != b.endswith("less") and OSA.distance(a, b) > 2
+    ):
         return False
     short, long = (a, b) if len(a) <= len(b) else (b, a)
     if short.isdigit() or long.isdigit() or (len(long) < 4 and not long.isalpha()):

@@ -54,10 +54,9 @@ def test_every_metric_without_rarity_works_on_equal_and_on_missing_values(pairs)
     names = [name for name, metric in METRICS.items() if not metric().weighed_terms]
     same = [fs.similarity("a", "a", name) for name in names]
     missing = [fs.similarity("a", F.lit(None), name) for name in names]
-    # None of the values is a phone number.
-    expected = [[float(name != "phone")] * 5 + [None, float(name != "phone")] for name in names] + [
-        [None] * 7
-    ] * len(names)
+    # None of the values is an address or a phone number, and so those metrics give 0.
+    scores = [float(name not in ("email", "phone", "url")) for name in names]
+    expected = [[each] * 5 + [None, each] for each in scores] + [[None] * 7] * len(names)
     assert columns_of(pairs.select(*same, *missing)) == expected
 
 

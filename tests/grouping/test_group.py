@@ -27,13 +27,17 @@ def check(spark, rows, **options):
     options = GroupOptions(**options)
     rows = canonical_order(rows, options)
     found = groups(rows, options)
+    result, canonicals = result.collect(), sorted({j for j, _, _ in found})
+    # Each id stands for its canonical row. Those that are equal in every column take theirs in turn.
+    ids = {row.group_id: row[:4] for row in result if row.is_canonical}
+    assert sorted(ids.values(), key=str) == sorted((tuple(rows[j].values()) for j in canonicals), key=str)
     sizes, expected = Counter(canonical for canonical, _, _ in found), Counter()
     for i, (j, similarity, weakest) in enumerate(found):
         shown = [rows[j][each.left] for each in options.on]
         extra = [sizes[j], weakest] if options.linkage == "connected" else []
-        expected[(*rows[i].values(), j + 1, i == j, *shown, similarity, *extra)] += 1
+        expected[(*rows[i].values(), tuple(rows[j].values()), i == j, *shown, similarity, *extra)] += 1
     assert 1 < len(sizes) < len(rows)
-    assert Counter(map(tuple, result.collect())) == expected
+    assert Counter((*row[:4], ids[row.group_id], *row[5:]) for row in result) == expected
 
 
 LOOSE = [fs.Text("name", weight=3), fs.Text("city", metric="levenshtein", missing=0.6)]
@@ -88,20 +92,34 @@ def test_groups_do_not_chain_by_default(spark):
     names = spark.createDataFrame([("aaaa",), ("aaaa",), ("aaab",), ("aabb",)], "`a.b` string")
     result = fs.fuzzy_group(names, fs.Text("a.b", max_distance=1))
     assert result.columns == ["a.b", "group_id", "is_canonical", "canonical_a.b", "similarity"]
-    assert sorted(map(tuple, result.collect())) == [
-        ("aaaa", 1, False, "aaaa", 1.0),
-        ("aaaa", 1, True, "aaaa", 1.0),
-        ("aaab", 1, False, "aaaa", 0.75),
-        ("aabb", 4, True, "aabb", 1.0),
+    assert sorted(map(tuple, result.drop("group_id").collect())) == [
+        ("aaaa", False, "aaaa", 1.0),
+        ("aaaa", True, "aaaa", 1.0),
+        ("aaab", False, "aaaa", 0.75),
+        ("aabb", True, "aabb", 1.0),
     ]
+
+
+def test_an_id_stays_with_its_group_when_other_rows_come(spark):
+    old = [("Ada King", 5), ("Ada King", 6), ("Ada Kin", 7), ("Alan Turing", 8), (None, 9), (" ", 10)]
+    new = [("Aaron", 1), ("Aaron", 2), ("Aaron", 3), (None, 0), (" ", 4), (None, 0)]
+    before, after = (
+        [
+            (row.n, row.group_id)
+            for row in fs.fuzzy_group(spark.createDataFrame(rows, "name string, n int"), "name").collect()
+        ]
+        for rows in (old, old + new)
+    )
+    assert set(before) < set(after)
+    assert len({each for _, each in after}) == 8
 
 
 @slow
 def test_a_chain_of_100_000_links_is_one_group(spark, monkeypatch):
     monkeypatch.setattr(graph, "TASK_BYTES", 1_000_000)
     result = fs.fuzzy_group(spark.range(100_001), fs.Number("id", within=1), linkage="connected")
-    assert list(map(tuple, result.groupBy("group_id", "group_size").count().collect())) == [
-        (1, 100_001, 100_001)
+    assert [row[1:] for row in result.groupBy("group_id", "group_size").count().collect()] == [
+        (100_001, 100_001)
     ]
 
 

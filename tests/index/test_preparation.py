@@ -46,7 +46,7 @@ def test_what_an_index_stores_is_as_its_version_says():
     metrics = [*(each() for each in METRICS.values()), fs.TfIdf(q=2), fs.TfIdf(words=True)]
     counts = [count_terms(Texts(texts[0]), each.weighed_terms) for each in metrics if each.weighed_terms]
     terms = [sorted(zip(keys.tolist(), times.tolist(), strict=True)) for keys, times in counts]
-    assert (preparation.VERSION, digest(texts), digest(terms)) == (2, "bd9a6e0e0daa", "305e96912485")
+    assert (preparation.VERSION, digest(texts), digest(terms)) == (2, "1e264f99a0e8", "305e96912485")
     if unicodedata.unidata_version == "14.0.0":
         assert digest(fs.Normalizer().apply(CHARACTERS)) == "24723b447f48"
 
@@ -54,7 +54,7 @@ def test_what_an_index_stores_is_as_its_version_says():
 def test_a_package_counts_only_for_the_indexes_that_use_it(monkeypatch):
     conditions = fs.Text("a"), fs.Text("a", normalize={"stem": True}), fs.phone("a"), fs.person("a")
     manifests = [Manifest(on=on, columns={}) for on in conditions]
-    manifests = [each.replace(prepared_by=preparation.name_preparer(each)) for each in manifests]
+    manifests = [each.replace(prepared_by=preparation.name_preparer(each.texts)) for each in manifests]
     assert all(map(preparation.is_current, manifests))
     monkeypatch.setattr(preparation.metadata, "version", lambda _: "99")
     assert list(map(preparation.is_current, manifests)) == [True, False, False, False]

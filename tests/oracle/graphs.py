@@ -5,7 +5,7 @@ from itertools import combinations
 
 from tests.oracle.joins import confidence, order
 from tests.oracle.metrics import scorer
-from tests.oracle.pairs import matching_pairs, value_of, verdict
+from tests.oracle.pairs import judge_text, matching_pairs, value_of, verdict
 
 
 def one_to_one(left, right, options, *, left_order, right_order):
@@ -104,9 +104,11 @@ def _mean(rows, i, j, options):
         scorers = {}
         if each.kind == "text":
             reference = {row[each.left]: value_of(each, row, "left") for row in rows}
-            scorers[id(each)] = scorer(each.metric, list(filter(None, reference.values())))
+            scorers[id(each)] = scorer(each.metric, [texts[0] for texts in reference.values() if texts])
         a, b = (value_of(each, rows[n], "left") for n in (i, j))
         holds, score, _ = verdict(each, scorers, a, b)
+        if each.kind == "text" and a and b:
+            score = judge_text(each, scorers[id(each)], a[0], b[0])[1]
         compared |= None not in (a, b)
         if score is not None:
             earned += each.weight * (score if holds or each.kind == "text" else 0)

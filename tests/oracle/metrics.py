@@ -102,8 +102,12 @@ def scorer(metric, reference):
     if name == "name":
         hybrid = HybridTwin(map(spell_out, reference))
         return lambda a, b: max(hybrid(spell_out(a), spell_out(b)), name_forms(a, b))
-    if name in ("email", "phone", "equal"):  # their rules, on every pair and with no keys
-        usable = (lambda text: re.search(r"^[^x]*\d", text)) if name == "phone" else bool
+    if name in ("email", "phone", "url"):  # their rules, on every pair and with no keys
+
+        def usable(text):
+            digits = re.sub(r"\D", "", text.partition("x")[0])[-7:].strip("0")
+            return {"email": "@" in text, "url": "." in text, "phone": digits}[name]
+
         return lambda a, b: 0 if not (usable(a) and usable(b)) else 1 if a == b else metric.rate(a, b)
     counts = Counter(term for text in reference for term in set(terms(metric, text)))
 

@@ -53,7 +53,11 @@ def execute(args: Namespace) -> None:
     if file:
         tables = read_tables(file)
         if "group" in tables:  # a pair of its rows is judged as in a join of the table with itself
-            own = {key: each for key, each in tables.pop("group").items() if key not in ("linkage", "prefer")}
+            own = {
+                key: each
+                for key, each in tables.pop("group").items()
+                if key not in ("linkage", "prefer", "key")
+            }
             tables |= dict.fromkeys(SIDES, tables.pop("input", None)) | {"join": own}
         config = load_config(args, DraftConfig, tables)
         options = set_spellings(set_spellings(config.join, "left", config.left), "right", config.right)

@@ -25,8 +25,15 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--different", action="append", metavar="COLUMN", help="a column that must differ")
     add("--linkage", help="center (the default), connected, or average (a learned rule's default)")
     add("--prefer", action="append", metavar="COLUMN", help="picks the canonical row; may end in ' desc'")
+    add("--key", metavar="COLUMN", help="with --state: the column that identifies a row")
+    add(
+        "--golden",
+        metavar="PATH",
+        help="also write one row for each group, with each column's commonest value",
+    )
     add_output_arguments(parser)
 
 
 def execute(args: Namespace) -> None:
-    execute_tables(build_tables(args, "group", "threshold", "linkage", "prefer"), args, may_learn=True)
+    tables = build_tables(args, "group", "threshold", "linkage", "prefer", "state", "key")
+    execute_tables(tables | ({"golden": {"path": args.golden}} if args.golden else {}), args, may_learn=True)

@@ -15,8 +15,8 @@ from pyspark.sql.pandas.types import from_arrow_schema
 from fuzzyspark.job.read.csv_tasks import parse_in_tasks
 from fuzzyspark.job.read.source_config import Source
 from fuzzyspark.job.run import Run
-from fuzzyspark.job.session import is_local
 from fuzzyspark.job.storage import LocalPath, StoredPath
+from fuzzyspark.spark.internals import is_local
 from fuzzyspark.tables.files import open_table
 from fuzzyspark.tables.layout import TableFile
 from fuzzyspark.tables.table import TextTable

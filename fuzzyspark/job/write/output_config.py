@@ -20,6 +20,11 @@ class Output(Place):
     def file_format(self) -> str:
         return self.format or infer_format(self.path or "") or "parquet"
 
+    def inherit(self, main: "Output") -> Self:
+        """With these keys of the main output, unless it has its own."""
+        keys = {"mode", "allow_empty", "escape_formulas"} - self.model_fields_set
+        return self.replace(**{key: getattr(main, key) for key in keys})
+
     @model_validator(mode="after")
     def _check_keys(self) -> Self:
         if not self.format and re.search(r"(?i)\.(xls[mb]?|ods)$", self.path or ""):

@@ -9,6 +9,8 @@ from fuzzyspark.text.word_steps import WordStep, guard_step
 
 _LETTER_AFTER_HYPHEN = re.compile(r"-(?<=\d-)(?=[^\W\d_]\b)")
 _ZIP_PLUS_FOUR = re.compile(r"-(?<=\b\d{5}-)\d{4}\b")
+_BIS = re.compile(r"[bB](?:(?<=\d.)|(?<=\d .))(?:is|IS)\b")
+_JOINED_POSTCODE = re.compile(r"\d(?:(?<=[A-Z]\d\d)|(?<=[A-Z]\d\d\d)|(?<=[A-Z]\d[A-Z]\d))[A-Z]{2}\b")
 _KANJI_NUMBER = re.compile("([一二三四五六七八九]?十)?([一二三四五六七八九])?(?=丁目|番|号)")
 _BLOCK_WORD = re.compile(r"(?<=\d)(?:丁目|番地?|号)|(?<=[\u3040-\u9fff])(?=\d)")
 _STREET_ENDING = re.compile(r"(?<=[a-z]{3})(?:strasse|straat|str)$")
@@ -24,6 +26,7 @@ _HOUSE_LETTERS = frozenset("abcdfаб")
 class AddressStyle(Style):
     def rewrite(self, text: str, region: str | None) -> str:
         text = _ZIP_PLUS_FOUR.sub("", _LETTER_AFTER_HYPHEN.sub("", text))
+        text = _JOINED_POSTCODE.sub(r" \g<0>", _BIS.sub("b", text))
         return text if text.isascii() else _BLOCK_WORD.sub(" ", _KANJI_NUMBER.sub(_write_kanji, text))
 
     def list_steps(self) -> dict[str, WordStep]:

@@ -8,7 +8,7 @@ from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from fuzzyspark.text.number_words import make_number_writer, write_last_roman
-from fuzzyspark.text.styles.base import END, Style
+from fuzzyspark.text.styles.base import END, Conflict, Style, Wording
 from fuzzyspark.text.word_lists import word_list
 from fuzzyspark.text.word_steps import WordStep, make_prefix_remover
 
@@ -23,6 +23,7 @@ _SHORT_FORM = "|".join(
 )
 """In front of a name, these are a legal form or its initials: AB Volvo, but SAS Institute."""
 _IN_FRONT = re.compile(rf"{END}({_SHORT_FORM})\.? (?=\w)")
+_SEQUELS = frozenset(map(str, range(2, 20)))
 _LONG_FORMS = ("limited", "corporation", "incorporated", "company", "aktiengesellschaft", "limitada")
 
 
@@ -41,6 +42,13 @@ class CompanyStyle(Style):
 
     def list_last_steps(self) -> dict[str, WordStep]:
         return {"last numeral": write_last_roman}
+
+    def judge_rest(
+        self, ours: Wording, theirs: Wording, left: list[str], right: list[str]
+    ) -> Conflict | None:
+        """A fund is not its successor, Fund II."""
+        (word, *others), last = left + right or [""], (ours if left else theirs).words[-1]
+        return ("".join(left), "".join(right)) if not others and word == last and word in _SEQUELS else None
 
     def mark(self, written: str) -> Mapping[str, str]:
         found = _IN_FRONT.match(END + written[:9])

@@ -37,6 +37,7 @@ class PhoneStyle(ContactStyle):
         """E.164 and any extension, or the bare digits if the country is unknown."""
         import phonenumbers  # slow to import
 
+        value = re.sub(r"^(\d+)\.0$", r"\1", value)  # as a spreadsheet exports a number
         written = value if region else re.sub(r"^00", "+", value)
         try:
             number = phonenumbers.parse(written, region)
@@ -64,12 +65,13 @@ class UrlStyle(ContactStyle):
             + (f":{port}" if port not in (None, 80, 443) else "")
             + _DEFAULT_PAGE.sub("", unquote(parts.path))
         )
-        return f"{place}?{query}" if query else place
+        route = f"#{parts.fragment}" if re.match("!?/.", parts.fragment) else ""  # a page of a one-page site
+        return place + (f"?{query}" if query else "") + route
 
 
 def check_region(region: str) -> str:
     import phonenumbers
 
     if region.upper() not in phonenumbers.SUPPORTED_REGIONS:
-        raise ValueError(f"{region!r} is not a country's code of two letters, such as US, GB or DE")
+        raise ValueError(f"{region!r} is not a country's ISO code, such as US, GB or DE")
     return region.upper()

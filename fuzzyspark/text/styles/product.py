@@ -1,7 +1,9 @@
 """Products' names."""
 
 import re
+import unicodedata
 from decimal import Decimal
+from fractions import Fraction
 from itertools import pairwise
 
 from fuzzyspark.text.number_words import write_last_roman, write_roman
@@ -9,8 +11,10 @@ from fuzzyspark.text.styles.base import Conflict, Style, Wording, find_swapped_n
 from fuzzyspark.text.word_pairs import split_words
 from fuzzyspark.text.word_steps import WordStep
 
-_THOUSANDS = re.compile(r",(?<=\d,)(?<!\b0,)(?=\d{3}(?!\d))")
+_THOUSANDS = re.compile(r"\.(?<=[1-9]\.)(?=000(?!\d))|,(?<=\d,)(?<!\b0,)(?=\d{3}(?!\d))")
 _DECIMAL_COMMA = re.compile(r",(?<=\d,)(?=\d)")
+_SLASH = re.compile("[/¼½¾]")
+_FRACTION = re.compile(r"(?<![\w/.])(?:(\d{1,3})[ -]?)??(?:(?<!\d)(1/2|[13]/4|[1357]/8)|([¼½¾]))(?![\d/])")
 _SIGNS = {'"': " inch ", "”": " inch ", "″": " inch ", "+": " plus "}
 _SIGN = re.compile(r"""["”″+](?<=\d.)(?!\d)""")
 _PART_NUMBER = re.compile(r"\b(?![a-z]+\d+\b)[a-z-]{2,8}\d[\w/-]{2,20}")
@@ -26,7 +30,25 @@ _SCALES = [
 """Powers of ten, from the largest unit down."""
 _UNITS = {unit: (power, scale) for scale in _SCALES for unit, power in scale.items()}
 _UNITS |= {"cl": (1, _SCALES[1]), "dl": (2, _SCALES[1])}
-_VARIANTS = frozenset(["plus", "max", "mini", "pro", "ultra", "lite", "xl", "xs", "se", "ti"])
+_VARIANTS = frozenset(
+    [
+        "plus",
+        "max",
+        "mini",
+        "pro",
+        "ultra",
+        "lite",
+        "xl",
+        "xs",
+        "se",
+        "ti",
+        "zero",
+        "diet",
+        "light",
+        "without",
+        "non",
+    ]
+)
 """A model with one of these is another model than the one without."""
 
 
@@ -35,6 +57,7 @@ class ProductStyle(Style):
 
     def rewrite(self, text: str, region: str | None) -> str:
         text = _DECIMAL_COMMA.sub(".", _THOUSANDS.sub("", text))
+        text = _FRACTION.sub(_write_fraction, text) if _SLASH.search(text) else text
         return _SIGN.sub(lambda found: _SIGNS[found[0]], text)
 
     def list_last_steps(self) -> dict[str, WordStep]:
@@ -53,13 +76,18 @@ class ProductStyle(Style):
         if len(left) + len(right) == 1:
             (word,), words = left + right, (ours if left else theirs).words
             after_number = words.index(word) > 0 and words[words.index(word) - 1][0].isdigit()
-            if word in _VARIANTS or (word == "s" and after_number):
+            if word in _VARIANTS or (word in ("a", "c", "e", "s") and after_number):
                 return "".join(left), "".join(right)
         amounts = [_list_amounts(each.words) for each in (ours, theirs)]
         for unit in amounts[0].keys() & amounts[1].keys():
             if amounts[0][unit].isdisjoint(amounts[1][unit]):
                 return f"{min(amounts[0][unit])} {unit}", f"{min(amounts[1][unit])} {unit}"
         return find_swapped_numbers(ours.words, theirs.words)
+
+
+def _write_fraction(found: re.Match[str]) -> str:
+    part = Fraction(found[2]) if found[2] else unicodedata.numeric(found[3])
+    return f"{int(found[1] or 0) + float(part):g}"
 
 
 def _list_amounts(words: list[str]) -> dict[str, set[str]]:
