@@ -1,21 +1,25 @@
 """A night on which 1% of the rows have changed, with a state, against a full run without one.
 
-    python benchmarks/nightly.py CORPORA [--rows 700000]
+    python benchmarks/nightly.py DATA [people] [places]
 
-CORPORA has place_alternates.parquet. Times are Parquet to Parquet in a warm local[2] session.
+DATA has people/ and corpora/. Times are Parquet to Parquet in a warm local[2] session.
 """
 
 import argparse
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
 from common import Bench, bench, corpus, show
+from people import COLUMNS, generate_people
+from records import Case, list_conditions
 
 import fuzzyspark as fs
 
 
-def change(rows: pd.DataFrame, night: int) -> pd.DataFrame:
-    return rows.assign(text=rows.text.mask(rows.id % 100 == night, rows.text + "a"))
+def change(rows: pd.DataFrame) -> pd.DataFrame:
+    column = rows.columns.drop("id")[0]
+    return rows.assign(**{column: rows[column].mask(rows.id % 100 == 1, rows[column] + "a")})
 
 
 def measure(session: Bench, name: str, tables: list[pd.DataFrame], work) -> None:
@@ -25,7 +29,7 @@ def measure(session: Bench, name: str, tables: list[pd.DataFrame], work) -> None
         session.timed(lambda *frames: work(*frames, state=session.folder / f"{name}-warm"))
     session.store(*tables)
     first = session.timed(lambda *frames: work(*frames, **state))
-    session.store(*(change(each, 1) for each in tables))
+    session.store(*map(change, tables))
     night = session.timed(lambda *frames: work(*frames, **state))
     full = session.timed(work)
     show(name, full, first, night, f"{night / full:.2f}")
@@ -35,25 +39,29 @@ def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("corpora", type=Path)
-    parser.add_argument("--rows", type=int, default=700_000, help="in all")
+    parser.add_argument("data", type=Path)
+    parser.add_argument("cases", nargs="*", default=["people", "places"])
     args = parser.parse_args()
-    rows = corpus(args.corpora / "place_alternates.parquet")[["text"]].head(args.rows).reset_index(names="id")
     with bench() as session:
         show("Work", "Full run, s", "First with a state, s", "A night, s", "Share")
-        halves = [rows.iloc[: len(rows) // 2], rows.iloc[len(rows) // 2 :]]
-        measure(
-            session,
-            "join",
-            halves,
-            lambda *frames, **more: fs.fuzzy_join(*frames, "text", threshold=0.5, keep="best", **more),
-        )
-        measure(
-            session,
-            "grouping",
-            [rows, rows.head(0)],
-            lambda df, _, **more: fs.fuzzy_group(df, "text", key="id", **more),
-        )
+        if "people" in args.cases:
+            tables = generate_people(pd.read_parquet(args.data / "people/right.parquet"), 600_000)
+            rule = {"on": list_conditions(Case(), list(COLUMNS)), "threshold": 0.65}
+            measure(session, "people, join", tables, partial(fs.fuzzy_join, **rule))
+            measure(session, "people, grouping", tables[::-1], partial(group, **rule))
+        if "places" in args.cases:
+            rows = (
+                corpus(args.data / "corpora/place_alternates.parquet")[["text"]]
+                .head(900_000)
+                .reset_index(names="id")
+            )
+            best = partial(fs.fuzzy_join, on="text", threshold=0.5, keep="best")
+            measure(session, "places, join", [rows[:450_000], rows[450_000:]], best)
+            measure(session, "places, grouping", [rows, rows.head(0)], partial(group, on="text"))
+
+
+def group(df, _, **options):
+    return fs.fuzzy_group(df, key="id", **options)
 
 
 if __name__ == "__main__":

@@ -130,7 +130,7 @@ class State:
                 "the rule, its overrides, its index's weights or the software changed"
             )
             warnings.warn(
-                f"{cause} since the last run of {self.folder.path}, so every row is matched again",
+                f"the state {self.folder.path}: {cause}, so every row is matched again",
                 stacklevel=2,
             )
         return self.last.rule == self.next.rule

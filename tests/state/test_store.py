@@ -30,7 +30,7 @@ def group(spark, rows, state, on=ON):
     return {row.id: row.group_id for row in found.collect()}
 
 
-@pytest.mark.filterwarnings("ignore:the rule.*changed")
+@pytest.mark.filterwarnings("ignore:the state .* changed")
 def test_ids_last_and_merges_and_splits_are_reported(spark, tmp_path):
     """The fixture has grouped `MONDAY`. Never build it again: it stands for the states that users have."""
     state = shutil.copytree(FIXTURE, tmp_path / "state")
