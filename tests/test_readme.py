@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+import fuzzyspark as fs
 from fuzzyspark.job.cli import main
 
 ROOT = Path(__file__).parents[1]
@@ -37,3 +38,22 @@ def test_the_command_runs(classic, tmp_path, monkeypatch):
 def test_links_lead_to_files(page):
     targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text())
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_recipe_for_a_stream(classic, tmp_path):
+    recipe = re.findall(r"```python\n(.*?)```", (ROOT / "docs/nightly.md").read_text(), re.DOTALL)[-1]
+    paths = {name: str(tmp_path / name) for name in ("index_path", "output", "checkpoints")}
+    fs.build_index(
+        classic.createDataFrame([("Lisbon",), ("Oslo",)], "city string"), "city", paths["index_path"]
+    )
+    (tmp_path / "in").mkdir()
+    for name in ("Lisboa", "Atlantis"):
+        (tmp_path / "in" / name).write_text(name)
+    stream = classic.readStream.option("maxFilesPerTrigger", 1).text(str(tmp_path / "in")).toDF("city")
+    exec(recipe, names := {"fs": fs, "stream": stream, **paths})
+    try:
+        names["query"].processAllAvailable()
+    finally:
+        names["query"].stop()
+    found = classic.read.parquet(paths["output"]).select("city", "city_right").collect()
+    assert dict(found) == {"Lisboa": "Lisbon", "Atlantis": None}

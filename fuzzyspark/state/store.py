@@ -126,9 +126,7 @@ class State:
         )
         self.next = self.next.replace(rule=sha256(ascii(facts).encode()).hexdigest())
         if self.run > 1 and self.last.rule != self.next.rule:
-            self.figures["full_run"] = cause = (
-                "the rule, its overrides, its index's weights or the software changed"
-            )
+            self.figures["full_run"] = cause = "the rule or the software changed"
             warnings.warn(
                 f"the state {self.folder.path}: {cause}, so every row is matched again",
                 stacklevel=2,

@@ -136,6 +136,27 @@ def test_the_result_is_that_of_local_mode_even_when_an_executor_dies(cluster, lo
     assert written_rows() == local_rows
 
 
+@pytest.mark.parametrize("work", ["group", "one_to_one"])
+def test_checkpoints_outlive_every_executor(cluster, work):
+    write_job(3000)
+    if work == "group":
+        Path("job.toml").write_text(
+            'input.path = "left.csv"\noutput.path = "out"\ngroup.on = [{ left = "name", max_distance = 1 }]'
+        )
+    settings = ["--set", "join.keep=one_to_one"] * (work != "group")
+    execute(*FUZZYSPARK, "run", "job.toml", *settings, "--set", "output.path=local")
+    with submitted(cluster, *settings) as driver:
+        wait_for(lambda: log().count("Done checkpointing") >= 2)
+        for executor in (
+            each for worker in cluster.workers for each in psutil.Process(worker.pid).children()
+        ):
+            executor.kill()
+        assert driver.wait(600) == 0, log()[-5000:]
+    assert "Lost executor" in log()
+    assert written_rows() == written_rows("local")
+    assert not list(Path().glob(".fuzzyspark-checkpoints*"))
+
+
 def test_a_driver_killed_while_writing_leaves_the_last_result_and_a_rerun_mends_all(cluster, local_rows):
     with submitted(cluster) as driver:
         assert driver.wait(600) == 0, log()[-5000:]

@@ -31,9 +31,14 @@ def test_a_saved_rule_runs_as_it_was_learned(classic, capsys):
 def test_grouping_learns_and_can_be_tuned(classic, capsys):
     accounts = [line.partition(",")[2] for line in Path(FILES[1]).read_text().splitlines()[1:]]
     Path("all.csv").write_text(Path(FILES[0]).read_text() + "\n".join(accounts))
-    assert main(["group", "all.csv", "--out", "out"]) == 0
+    assert main(["group", "all.csv", "--out", "out", "--golden", "golden"]) == 0
     assert "linkage average" in capsys.readouterr().out
     assert len(set(pq.read_table("out")["group_id"].to_pylist())) == 14
+    assert (
+        len(golden := pq.read_table("golden")),
+        golden["email"].null_count,
+        golden["born"].null_count,
+    ) == (14, 0, 0)
     Path("job.toml").write_text('input.path = "all.csv"\ngroup.on = ["name", "email"]')
     assert main(["tune", "job.toml"]) == 0
     assert "[group]" in capsys.readouterr().out
