@@ -98,7 +98,7 @@ class State:
         self.put(name, self.folder.write(frame))
 
     def adopt_rule(self, plan: Plan, more: object) -> bool:
-        """Whether the last run's pairs were found by this plan, with the same `more` and the same software."""
+        """Whether the last run's pairs were found by this plan and software, with the same `more`."""
         conditions = [(type(each).__name__, each.model_dump()) for each in (*plan.conditions, *plan.block)]
         weights = [
             sha256(each.keys.tobytes() + each.counts.tobytes()).hexdigest() + str(each.values)
