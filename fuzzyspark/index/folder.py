@@ -46,6 +46,7 @@ class IndexFolder:
     path: str
 
     noun: ClassVar[str] = "index"
+    owner: ClassVar[str] = "an index's"
     manifest_type: ClassVar[Any] = Manifest
     format_version: ClassVar[int] = 2
     """Version 1 has the same layout, and fewer kinds of condition."""
@@ -54,9 +55,7 @@ class IndexFolder:
     def claim(self, *, overwrite: bool) -> int:
         """The newest version's number, or 0, once it is clear that an index may be built here."""
         if not all(map(_OWN_FILE.search, self._list_files())):
-            raise ConfigError(
-                f"{self.path} holds files of something other than a fuzzyspark {self.noun}; name a new folder"
-            )
+            raise ConfigError(f"{self.path} holds files that are not {self.owner}; name a new folder")
         number = max(self._list_versions(), default=0)
         if number and not overwrite:
             raise ConfigError(f"{self.path} holds an index already; to replace it, set overwrite")

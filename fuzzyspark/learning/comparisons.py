@@ -62,7 +62,12 @@ def draw_up_menu(frames: Sequence[DataFrame], on: Any, spellings: Spellings) -> 
     if not texts:
         raise DataError(" ".join(["there is no column of text or numbers to learn from.", *choice.notes]))
     plain = [each for each in texts if not each.is_listed] or texts[:1]
-    parts = [each for each in plain if each.content != "long text"] or plain
+    # Descriptions and hashes would drown out the other columns.
+    parts = [
+        each
+        for each in plain
+        if each.content != "long text" and (each.content != "code" or each.length <= _WORDY)
+    ] or plain
     sides = [each.left for each in parts], [each.right for each in parts]
     whole = Text(*sides, metric="hybrid", as_text=any(map(_needs_cast, parts)), name="record", missing="skip")
     # Longer texts often hold what the other table has in a column of its own, such as a model number.

@@ -43,7 +43,7 @@ class StateManifest(Model):
 
 
 class StateFolder(IndexFolder):
-    noun = "state"
+    noun, owner = "state", "a state's"
     manifest_type = StateManifest
     format_version = 1
     remedy = "remove it for a full run with new group ids"

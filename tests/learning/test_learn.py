@@ -71,7 +71,7 @@ def test_a_saved_rule_serves_every_feature(tables, rule, tmp_path):
 
 def test_the_review_sheet_teaches_and_overrides(tables, rule):
     tuning = fs.tune(*tables, rule, keep="best", bands={"yes": 0.95, "maybe": 0.3})
-    assert tuning.suggested_threshold == pytest.approx(rule.probability.midpoint, abs=0.005)
+    assert tuning.suggested_threshold == round(rule.probability.midpoint, 2)
     sheet = tuning.list_doubtful(limit=30)
     assert sheet.similarity.min() < 0.4 < 0.85 < sheet.similarity.max()
     sheet["match"] = sheet.similarity > 0.6

@@ -13,7 +13,7 @@ from tests.oracle.metrics import EDITS, scorer
 from tests.search.harness import check, families, rows
 
 # These have tests of their own, on values of their kind.
-NAMED = [name for name in METRICS if name not in ("hybrid", "email", "phone", "url")]
+NAMED = [name for name in METRICS if name not in ("hybrid", "name", "email", "phone", "url")]
 VARIANTS = [
     fs.Jaccard(q=1),
     fs.Jaccard(words=True),
