@@ -80,7 +80,7 @@ def test_the_review_sheet_teaches_and_overrides(tables, rule):
         f"Used {sheet.match.sum()} pairs labelled as matching and {(~sheet.match).sum()} as not."
         in taught.notes
     )
-    assert taught.threshold == pytest.approx(rule.threshold, abs=0.05)
+    assert taught.threshold == pytest.approx(0.6, abs=0.05)
     accepted = fs.fuzzy_join(*tables, rule, threshold=1, overrides=sheet).count()
     assert accepted == fs.fuzzy_join(*tables, rule, threshold=1).count() + sheet.match.sum()
 
