@@ -45,7 +45,7 @@ def merge_by_average(
         links = Links(*(each[order[means[order] >= threshold]] for each in links))
         if not len(links.a):
             return groups
-        nodes = nodes[np.isin(groups[nodes], np.concatenate([links.a, links.b]), kind="sort")]
+        nodes = nodes[np.isin(groups[nodes], np.concatenate([links.a, links.b]))]
         absorbed, kept = _find_mutual(links)
         into, partners = np.arange(len(rows)), np.full(len(rows), -1)
         into[absorbed], partners[kept] = kept, absorbed

@@ -69,10 +69,9 @@ def gather_pool(
     sample = sample[: 1 + np.searchsorted(pc.binary_length(sample).to_numpy().cumsum(), _SAMPLED_BYTES)]
     real = pc.unique(pa.concat_arrays([sample, labelled]))
     left = pa.concat_arrays([real, make_decoys(stage.plan, sample)]) if decoys else real
-    parts = map_over_keys(
-        stage, stage.right, partial(_search, stage.plan, _plan_search(stage.plan, menu, neighbours), left)
-    )
-    pairs = merge_matches(parts).groupby("i").head(neighbours)
+    search = partial(_search, stage.plan, _plan_search(stage.plan, menu, neighbours), left)
+    merge = partial(_keep_nearest, neighbours)
+    pairs = merge(map_over_keys(stage, stage.right, search, merge))
     right = pa.array(pairs.right_key, pa.large_binary()).dictionary_encode()
     return Pool(
         left,
@@ -82,6 +81,10 @@ def gather_pool(
         pairs.i.to_numpy(),
         right.indices.to_numpy().astype(np.int64),
     )
+
+
+def _keep_nearest(neighbours: int, parts: list[pd.DataFrame]) -> pd.DataFrame:
+    return merge_matches(parts).groupby("i").head(neighbours)
 
 
 def _plan_search(plan: Plan, menu: Menu, neighbours: int) -> Plan:

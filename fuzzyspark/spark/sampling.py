@@ -7,10 +7,13 @@ gives the unbiased Horvitz-Thompson estimate of any sum.
 """
 
 import pickle
+import uuid
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import groupby
 from math import ceil
+from operator import itemgetter
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -23,6 +26,9 @@ from fuzzyspark.scoring.plan import Plan
 from fuzzyspark.spark.frames import KeyedFrame
 from fuzzyspark.spark.layout import TILE_LOAD
 from fuzzyspark.spark.stage import MatchStage
+
+FEW_CHUNKS = 8
+_PIECE_BYTES = 1 << 14
 
 Result = TypeVar("Result")
 
@@ -109,12 +115,44 @@ def sample_by_rows(stage: MatchStage, source: KeyedFrame, count: int) -> Sample:
 
 
 def map_over_keys(
-    stage: MatchStage, source: KeyedFrame, work: Callable[[CountedKeys], Result]
+    stage: MatchStage,
+    source: KeyedFrame,
+    work: Callable[[CountedKeys], Result],
+    merge: Callable[[list[Result]], Result] | None = None,
 ) -> list[Result]:
-    """What `work` gives for each chunk of a table's keys. Right keys come in the order that settles ties."""
+    """What `work` gives for each chunk of a table's keys. Right keys come in the order that settles ties.
+
+    If there are many, a task first makes one of them by `merge`, so that the driver never holds them all.
+    """
     plan = stage.plan if source.side == "right" else replace(stage.plan, stored=())
     results = _count_keys(stage, source).mapInArrow(partial(_run_chunk, plan, work), "result binary")
+    if merge and count_chunks(stage, source) > FEW_CHUNKS:
+        results = results.mapInArrow(_cut_results, "chunk long, start long, piece binary")
+        results = results.repartition(1).sortWithinPartitions("chunk", "start")
+        results = results.mapInArrow(partial(_merge_results, merge), "result binary")
     return [pickle.loads(row.result) for row in results.collect()]
+
+
+def _cut_results(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    """In pieces, since Spark fills a batch by counting rows."""
+    for result in (each for batch in batches for each in batch[0].to_pylist()):
+        starts, chunk = range(0, len(result), _PIECE_BYTES), uuid.uuid4().int >> 65
+        pieces = pa.array([result[start : start + _PIECE_BYTES] for start in starts], pa.binary())
+        yield pa.record_batch(
+            [pa.array([chunk] * len(starts)), pa.array(starts), pieces], ["chunk", "start", "piece"]
+        )
+
+
+def _merge_results(
+    merge: Callable[[list[Result]], Result], batches: Iterator[pa.RecordBatch]
+) -> Iterator[pa.RecordBatch]:
+    pieces = (
+        row for batch in batches for row in zip(batch[0].to_pylist(), batch[2].to_pylist(), strict=True)
+    )
+    held: list[Result] = []
+    for _, own in groupby(pieces, itemgetter(0)):
+        held = [merge([*held, pickle.loads(b"".join(piece for _, piece in own))])]
+    yield pa.record_batch([pa.array(list(map(pickle.dumps, held)), pa.binary())], ["result"])
 
 
 def _run_chunk(

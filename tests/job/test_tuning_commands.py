@@ -1,5 +1,6 @@
 """`estimate`, `tune` and `explain` on a job's config."""
 
+import json
 from pathlib import Path
 
 import openpyxl
@@ -49,6 +50,9 @@ def test_the_review_loop(classic, capsys):
     assert main(["run", "job.toml", "--set", "join.overrides=review.xlsx", "--set", "output.path=out"]) == 0
     found = {row["name"]: row["city"] for row in pq.read_table("out").to_pylist()}
     assert found == {"Bern": "Berns", "Katz": "Catz", "Oslo": "Oslo"}
+    Path("left.csv").write_text(Path("left.csv").read_text().replace("Katz", "KATZ"))
+    assert main(["run", "job.toml", "--set", "join.overrides=review.xlsx", "--set", "output.path=later"]) == 0
+    assert json.loads(Path("later/_summary.json").read_text())["overrides"] == {"given": 2, "found_no_row": 1}
     assert "Katz" not in Path("out/_summary.json").read_text() + capsys.readouterr().err
 
 

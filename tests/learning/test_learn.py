@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import fuzzyspark as fs
+from fuzzyspark.spark import sampling
 from tests.learning.people import LEFT, NOISY, RIGHT, SCHEMA, TRUE, add_noise, copy_badly, invent_people, rate
 from tests.spark.harness import frame
 
@@ -50,7 +51,9 @@ def test_columns_that_say_nothing_are_left_out_with_the_reason(rule):
     assert "date: matches score" in str(rule)
 
 
-def test_order_and_partitions_do_not_change_the_rule(spark, rule):
+def test_order_and_partitions_do_not_change_the_rule(spark, rule, monkeypatch):
+    monkeypatch.setattr(sampling, "count_chunks", lambda *_: 3)
+    monkeypatch.setattr(sampling, "FEW_CHUNKS", 2)
     sides = [random.Random(n).sample(add_noise(rows, n), len(rows)) for n, rows in enumerate((LEFT, RIGHT))]
     left, right = (frame(spark, rows, NOISY).repartition(3) for rows in sides)
     assert fs.learn(left.select(left.columns[::-1]), right) == rule
