@@ -56,7 +56,9 @@ def find_known_keys(stage: MatchStage, marks: Marks) -> KnownKeys:
             "labels names no pair of rows that the tables have: check its columns and their order"
         )
     true = np.array([each[2] for each in found], bool)
-    notes = [f"Used {true.sum():,} pairs labelled as matching and {(~true).sum():,} as not."] * bool(used)
+    notes = [
+        f"Used {format_count(true.sum(), 'pair')} labelled as matching and {(~true).sum():,} as not."
+    ] * bool(used)
     if lost := len(used) - len(found):
         notes.append(f"Left out {format_count(lost, 'label')} whose rows are not in the tables.")
     left, right = (pa.array([each[n] for each in found], pa.large_binary()) for n in (0, 1))
