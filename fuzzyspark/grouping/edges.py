@@ -12,13 +12,13 @@ from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
 
 from fuzzyspark.conditions.base import SIDES, Condition
-from fuzzyspark.grouping.ids import make_distinct, make_id
 from fuzzyspark.options.preferences import Preference
 from fuzzyspark.scoring.plan import Plan
 from fuzzyspark.search.matcher import Matcher
 from fuzzyspark.spark.blocks import route_keys
 from fuzzyspark.spark.encoding import pack_key
 from fuzzyspark.spark.frames import KeyedFrame, freeze
+from fuzzyspark.spark.ids import make_distinct, make_id
 from fuzzyspark.spark.stage import MatchStage
 from fuzzyspark.spark.survey import hash_exact_fields, run_survey
 from fuzzyspark.spark.tiles import TileTask

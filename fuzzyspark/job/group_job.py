@@ -59,9 +59,8 @@ def run_group(run: Run, config: GroupConfig, report: Report, show: int) -> None:
         result = run.keep(result.select(select_users_columns(result.columns)))
         frames = {"output": result}
         if config.golden:
-            spellings = {"decimal": config.input.decimal, "date_format": config.input.date_format}
             frames["golden"] = merge_groups(
-                result.drop(options.similarity_col), config.golden.rules, spellings
+                result.drop(options.similarity_col), config.golden.rules, config.input.spellings
             )
         outputs.stage(frames)
         rows, groups = result.agg(F.count("*"), F.count_if("is_canonical")).collect()[0]

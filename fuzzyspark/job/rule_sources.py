@@ -22,7 +22,6 @@ def learn_from_sources(run: Run, sources: Mapping[str, Source], on: Any, labels:
         ]
         ends = list(sources.values())
         spellings: Spellings = {
-            side: {"decimal": source.decimal, "date_format": source.date_format}
-            for side, source in zip(SIDES, (ends[0], ends[-1]), strict=True)
+            side: source.spellings for side, source in zip(SIDES, (ends[0], ends[-1]), strict=True)
         }
         return learn_rule(tables, on, labels, spellings)

@@ -26,13 +26,13 @@ from fuzzyspark.learning.known_pairs import Known
 from fuzzyspark.search.matcher import Matcher
 from fuzzyspark.tuning.chances import Cut, find_best_threshold
 from fuzzyspark.tuning.logistic import correct_probability, fit_probability
-from fuzzyspark.tuning.neighbourhoods import Neighbourhoods, find_valley
+from fuzzyspark.tuning.neighbourhoods import CLEAR_DEPTH, Neighbourhoods, find_valley
 
 SAMPLE = 4000
 _ROUNDS = 3
 _PENALTY = 1e-4
-_DEEP, _ALIKE, _FEWEST = 0.25, 0.6, 4
-"""The evidence needed: a valley so deep, and above it so many pairs whose whole records score so much."""
+_ALIKE, _FEWEST = 0.6, 4
+"""The evidence needed: above a clear valley, so many pairs whose whole records score so much."""
 _MARGIN = 0.015
 """A neighbourhood does not show how large the groups are that a slightly lower threshold would merge."""
 _OTHER_NAME = 0.65
@@ -54,7 +54,7 @@ def learn_grouping(menu: Menu, matcher: Matcher, members: np.ndarray, known: Kno
     # The first guess and the whole record keep a say in each round, so that the weights cannot drift far.
     anchor = (_standardise(weights.apply(pairs), near) + _standardise(pairs.whole, near)) / 2
     true, depth = _group_neighbours(near, pairs, weights, anchor, np.zeros(len(near.spokes), bool))
-    if (depth < _DEEP or (spokes.whole[true] > _ALIKE).sum() < _FEWEST) and known.true.sum() < _FEWEST:
+    if (depth < CLEAR_DEPTH or (spokes.whole[true] > _ALIKE).sum() < _FEWEST) and known.true.sum() < _FEWEST:
         raise refuse_to_guess("equal rows aside, no duplicates stand out from rows that are alike by chance")
     relatives = _find_relatives(menu.comparisons, spokes.scores, true)
     true &= ~relatives

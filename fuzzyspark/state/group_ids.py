@@ -8,6 +8,7 @@ from pyspark.sql import functions as F
 
 from fuzzyspark.errors import ConfigError
 from fuzzyspark.spark.frames import freeze, merge_join
+from fuzzyspark.spark.ids import make_id
 from fuzzyspark.state.store import State, StateFolder
 
 _CHANGES = "previous_group_id long, group_id long, rows long, merged boolean, split boolean"
@@ -28,7 +29,7 @@ def hand_on_ids(rows: DataFrame, state: State) -> DataFrame:
         kept = _pick_largest(
             _pick_largest(shared, "group_id", "previous_group_id"), "previous_group_id", "group_id"
         )
-        fresh = F.shiftrightunsigned(F.xxhash64("group_id", F.lit(state.run)), 1)
+        fresh = make_id(F.xxhash64("group_id", F.lit(state.run)))
 
         def rename(frame: DataFrame) -> DataFrame:
             named = merge_join(

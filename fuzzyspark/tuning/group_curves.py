@@ -26,7 +26,7 @@ from fuzzyspark.tuning.accuracy import (
 from fuzzyspark.tuning.curves import loosen
 from fuzzyspark.tuning.examples import list_examples
 from fuzzyspark.tuning.logistic import fit_probability
-from fuzzyspark.tuning.neighbourhoods import Neighbourhoods, find_valley, list_members
+from fuzzyspark.tuning.neighbourhoods import CLEAR_DEPTH, Neighbourhoods, find_valley, list_members
 from fuzzyspark.tuning.result import Tuning
 from fuzzyspark.tuning.threshold import (
     LOW_LIMIT,
@@ -39,8 +39,6 @@ from fuzzyspark.tuning.threshold import (
 from fuzzyspark.tuning.top_matches import find_top_matches
 
 _NEIGHBOURS = 20
-_CLEAR = 0.25
-"""The depth of a valley that is more than noise."""
 
 
 def plan_neighbours(options: GroupOptions) -> JoinOptions:
@@ -109,7 +107,7 @@ def _link_neighbours(
 
 def _suggest(options: GroupOptions, pairs: pd.DataFrame, heights: np.ndarray, judged: Judged) -> Suggestion:
     valley = find_valley(heights)
-    if valley.depth < _CLEAR:
+    if valley.depth < CLEAR_DEPTH:
         default = max(options.lowest_similarity or DEFAULT_THRESHOLD, LOW_LIMIT)
         start = Suggestion(
             default, "No gap parts duplicates from chance, so the scores point to no threshold."

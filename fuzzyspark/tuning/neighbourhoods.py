@@ -11,6 +11,8 @@ from scipy.spatial import ConvexHull
 
 NEIGHBOURS = 40
 """Searched for each sampled row."""
+CLEAR_DEPTH = 0.25
+"""The depth of a valley that is more than noise."""
 _PLACES = [*range(13), 15, 20, 28, 40]
 """Those that are kept. The far ones show chance merges even to a row with many duplicates."""
 _FEWEST_ABOVE = 12

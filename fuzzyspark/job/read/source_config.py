@@ -20,6 +20,11 @@ class Source(Place, FileLayout):
     decimal: Literal[".", ","] | None = None
     date_format: str | None = Field(default=None, pattern="%")
 
+    @property
+    def spellings(self) -> dict[str, str | None]:
+        """How its text spells numbers and dates."""
+        return {"decimal": self.decimal, "date_format": self.date_format}
+
     def is_filtered(self, label: str) -> bool:
         return any(f"{quote}{label}{quote}" in (self.where or "") for quote in "'\"")
 

@@ -25,7 +25,6 @@ def apply_spellings(opened: Input, side: Side, options: Any) -> tuple[DataFrame,
 
 
 def set_spellings(options: Any, side: Side, source: Source) -> Any:
-    settings = {"decimal": source.decimal, "date_format": source.date_format}
     return options.replace(
-        on=[each.change(lambda part: part.set_spelling(side, settings)) for each in options.on]
+        on=[each.change(lambda part: part.set_spelling(side, source.spellings)) for each in options.on]
     )
