@@ -53,14 +53,24 @@ class BestElement(Text):
         offsets = make_offsets(kept)[offsets]
         return Values(np.diff(offsets) > 0, Elements(offsets, super().prepare([filled], rarity).data))
 
-    def judge(self, left: Any, right: Any, i: np.ndarray, j: np.ndarray, cutoff: np.ndarray) -> Outcome:
+    def judge(
+        self,
+        left: Any,
+        right: Any,
+        i: np.ndarray,
+        j: np.ndarray,
+        cutoff: np.ndarray,
+        most_edits: int | None = None,
+    ) -> Outcome:
         # [0] is over the elements that fail, and [1] over those that hold.
         highest, fewest = np.full((2, len(i)), -1.0), np.full((2, len(i)), np.inf)
         for pairs, ours in iterate_ranges(left.offsets[i], left.offsets[i + 1] - left.offsets[i]):
             starts, stops = right.offsets[j[pairs]], right.offsets[j[pairs] + 1]
             for at, theirs in iterate_ranges(starts, stops - starts):
                 own = pairs[at]
-                holds, score, edits = super().judge(left.data, right.data, ours[at], theirs, cutoff[own])
+                holds, score, edits = super().judge(
+                    left.data, right.data, ours[at], theirs, cutoff[own], most_edits
+                )
                 np.maximum.at(highest, (holds.astype(int), own), score)
                 if edits is not None:
                     np.minimum.at(fewest, (holds.astype(int), own), edits)

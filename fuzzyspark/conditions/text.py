@@ -145,15 +145,24 @@ class Text(Condition):
     def compare(
         self, left: TextData, right: TextData, i: np.ndarray, j: np.ndarray, cutoff: np.ndarray
     ) -> Outcome:
-        return self.judge(left, right, i, j, np.maximum(cutoff, self.threshold or 0))
+        edits = int(self.most_edits) if np.isfinite(self.most_edits) else None
+        return self.judge(left, right, i, j, np.maximum(cutoff, self.threshold or 0), edits)
 
     def measure(self, left: TextData, right: TextData, i: np.ndarray, j: np.ndarray) -> Outcome:
         return self.judge(left, right, i, j, np.zeros(len(i)))
 
     def judge(
-        self, left: TextData, right: TextData, i: np.ndarray, j: np.ndarray, cutoff: np.ndarray
+        self,
+        left: TextData,
+        right: TextData,
+        i: np.ndarray,
+        j: np.ndarray,
+        cutoff: np.ndarray,
+        most_edits: int | None = None,
     ) -> Outcome:
-        similarity, distance = self.metric.score(left.prepared, right.prepared, i, j, cutoff)
+        similarity, distance = self.metric.score_within(
+            left.prepared, right.prepared, i, j, cutoff, most_edits
+        )
         if left.wordings is not None and right.wordings is not None:
             similarity = lower_conflicting(left.wordings, right.wordings, i, j, similarity, cutoff)
         similarity = round_scores(similarity)

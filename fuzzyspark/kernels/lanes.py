@@ -4,11 +4,13 @@ It has `&`, `|`, `^` and `~`. The compiler keeps it in whatever vector registers
 """
 
 import operator
+import sys
 from typing import Any
 
 import numpy as np
 from llvmlite import ir
 from numba import extending, types
+from numba.core.cgutils import get_or_insert_function
 from numba.extending import models, overload, register_model
 
 intrinsic: Any = extending.intrinsic  # callers leave out the first argument, which its type hints do not know
@@ -69,6 +71,41 @@ def load_at(_: Any, table: Any, word: Any) -> Any:
         return builder.load(builder.bitcast(address, _VECTOR.as_pointer()), align=8)
 
     return _LANES(table, types.int64), emit
+
+
+@intrinsic
+def load_word(_: Any, table: Any, byte: Any) -> Any:
+    """Eight elements of an array of bytes, the first one lowest."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        address = locate(context, builder, signature, args, ir.IntType(8))
+        word = builder.load(builder.bitcast(address, _WORD.as_pointer()), align=1)
+        return word if sys.byteorder == "little" else builder.bswap(word)
+
+    return types.uint64(table, types.int64), emit
+
+
+@intrinsic
+def select_close_sets(_: Any, table: Any, word: Any, own: Any, only_own: Any, only_other: Any) -> Any:
+    """Bit 2n is set if both halves of `table[word + n]` are close to those of `own`, for `WORDS` words.
+
+    They are close if no more bits are set in just one of them than that half of its limit allows.
+    """
+    halves = ir.VectorType(ir.IntType(32), 2 * WORDS)
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        address = locate(context, builder, signature, args, _WORD)
+        other = builder.load(builder.bitcast(address, halves.as_pointer()), align=8)
+        ours, *limits = (builder.bitcast(broadcast(builder, each), halves) for each in args[2:])
+        count = get_or_insert_function(builder.module, ir.FunctionType(halves, [halves]), "llvm.ctpop.v16i32")
+        first, second = (
+            builder.icmp_unsigned("<=", builder.call(count, [builder.and_(a, builder.not_(b))]), limit)
+            for a, b, limit in ((ours, other, limits[0]), (other, ours, limits[1]))
+        )
+        bits = builder.zext(builder.bitcast(builder.and_(first, second), ir.IntType(2 * WORDS)), _WORD)
+        return builder.and_(builder.and_(bits, builder.lshr(bits, _WORD(1))), _WORD(0x5555))
+
+    return types.uint64(table, types.int64, types.uint64, types.uint64, types.uint64), emit
 
 
 @intrinsic

@@ -89,3 +89,15 @@ def bound_lengths(
                 else:
                     outside = b
             band[side, e] = inside
+
+
+@lean_kernel
+def count_edits(
+    shape: int, rate: np.ndarray, slack: np.ndarray, lengths: np.ndarray, b: int, edits: np.ndarray
+) -> None:
+    """Fill `edits` with the most that part each string from a match of length b, or -1 if it has none."""
+    for e in range(len(lengths)):
+        a = lengths[e]
+        need = count_needed(shape, rate[e], slack[e], a, b)
+        most = a + b - 2 * need if shape == MEAN else max(a, b) - need
+        edits[e] = most if need <= min(a, b) else -1

@@ -23,7 +23,7 @@ from fuzzyspark.kernels.lanes import (
     load,
     store,
 )
-from fuzzyspark.kernels.need import HARMONIC, bound_diagonals, count_needed, count_needed_bigrams
+from fuzzyspark.kernels.need import EDITS, HARMONIC, bound_diagonals, count_needed, count_needed_bigrams
 from fuzzyspark.kernels.strips import (
     BIGRAM_SLOTS,
     CHARACTER_SLOTS,
@@ -33,9 +33,9 @@ from fuzzyspark.kernels.strips import (
     mark_places,
 )
 from fuzzyspark.kernels.subsequence import (
+    bound_shared,
     count_nearby_matches,
     mark_unmatched,
-    measure_subsequence,
     set_pattern,
 )
 
@@ -170,7 +170,7 @@ def scan_strip(
                     lanes = lanes & select_at_most(
                         longest - need, work.unmatched, work.positions, 0, longest, work.digits
                     )
-                    count = 0 if shortest == longest else _count(lanes, work)
+                    count = 0 if shortest == longest and shape != EDITS else _count(lanes, work)
                 if count:
                     set_pattern(symbols, start, a, work.pattern, 1)
                     _drop_short_pairs(a, queries.rate[e], queries.slack[e], shape, right, form, strip, work)
@@ -211,7 +211,7 @@ def _drop_short_pairs(
             if shape == HARMONIC:
                 length = count_nearby_matches(work.pattern, a, symbols, start, stop)
             else:
-                length = measure_subsequence(work.pattern, a, symbols, start, stop, work.carries)
+                length = bound_shared(shape, work.pattern, a, symbols, start, stop, work.carries)
             work.alive[word] ^= np.uint64(
                 length < count_needed(shape, rate, slack, a, stop - start)
             ) << np.uint64(bit)

@@ -9,7 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from fuzzyspark.kernels.jit import inline, lean_kernel
-from fuzzyspark.kernels.lanes import WORDS, fill, store
+from fuzzyspark.kernels.lanes import WORDS, fill, prefetch, store
+from fuzzyspark.kernels.pairs import prefetch_run
 
 SYMBOLS = 256
 REPEATS = 8
@@ -24,6 +25,29 @@ class Strings(NamedTuple):
     offsets: np.ndarray
     symbols: np.ndarray  # [form, character]
     slots: np.ndarray  # [0] holds each character's feature, [1 + form] the bigram that starts there
+
+
+class Symbols(NamedTuple):
+    """Strings laid end to end without their features, and with eight spare bytes after the last."""
+
+    offsets: np.ndarray
+    symbols: np.ndarray  # [form, character]
+    blocks: np.ndarray
+
+
+@inline
+def _fold_point(point: int) -> int:
+    return point if point < 128 else 128 | (point + (point >> 7) * 29) & 127
+
+
+@lean_kernel
+def gather_symbols(points: np.ndarray, offsets: np.ndarray, rows: np.ndarray, out: np.ndarray) -> None:
+    """Write the symbols of some rows' strings, end to end."""
+    at = np.uint64(0)
+    for e in range(len(rows)):
+        prefetch_run(offsets, points, rows, e)
+        for p in range(offsets[rows[e]], offsets[rows[e] + 1]):
+            out[at], at = _fold_point(np.int64(points[np.uint64(p)])), at + np.uint64(1)
 
 
 @inline
@@ -41,10 +65,10 @@ def gather(points: np.ndarray, starts: np.ndarray, form: int, seen: np.ndarray, 
     symbols, characters, bigrams = out.symbols[form], out.slots[0], out.slots[1 + form]
     first_bigram = CHARACTER_SLOTS + form * BIGRAM_SLOTS
     for e in range(len(starts)):
+        prefetch(points, starts[min(e + 8, len(starts) - 1)])
         start, following = out.offsets[e], np.int64(0)
         for p in range(out.offsets[e + 1] - start - 1, -1, -1):
-            point, at = np.int64(points[np.uint64(starts[e] + p)]), np.uint64(start + p)
-            symbol = point if point < 128 else 128 | (point + (point >> 7) * 29) & 127
+            symbol, at = _fold_point(np.int64(points[np.uint64(starts[e] + p)])), np.uint64(start + p)
             symbols[at], characters[at] = symbol, count_occurrence(seen, symbol, e) * SYMBOLS + symbol
             bigrams[at], following = first_bigram + ((symbol * 67 + following) & (BIGRAM_SLOTS - 1)), symbol
 

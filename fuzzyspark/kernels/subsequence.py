@@ -8,6 +8,7 @@ import numpy as np
 
 from fuzzyspark.kernels.jit import inline
 from fuzzyspark.kernels.lanes import count_bits, fill, load, store
+from fuzzyspark.kernels.need import EDITS
 
 _ONES = np.uint64(0xFFFFFFFFFFFFFFFF)
 
@@ -41,6 +42,26 @@ def measure_subsequence(
             v = total | (v - matched)
         length += count_bits(~v)
     return length
+
+
+@inline
+def bound_shared(
+    shape: int, pattern: np.ndarray, a: int, symbols: np.ndarray, start: int, stop: int, carries: np.ndarray
+) -> int:
+    """At least what `kernels.need` counts as shared by the pattern and `symbols[start:stop]`.
+
+    Under EDITS that is the longer length less the distance, which Myers' algorithm gives in one word.
+    """
+    if shape != EDITS or a > 64:
+        return measure_subsequence(pattern, a, symbols, start, stop, carries)
+    one, rises, falls = np.uint64(1), _ONES, np.uint64(0)
+    for p in range(start, stop):
+        equal = pattern[0, symbols[np.uint64(p)]]
+        same = (((equal & rises) + rises) ^ rises) | equal | falls
+        gains, losses = (falls | ~(same | rises)) << one | one, (same & rises) << one
+        rises, falls = losses | ~(same | gains), same & gains
+    within = _ONES >> np.uint64(64 - a)
+    return max(a - (stop - start), 0) - count_bits(rises & within) + count_bits(falls & within)
 
 
 @inline

@@ -93,6 +93,12 @@ class Metric(Model):
         """The scores of the pairs `(i, j)`. One below its cutoff may come back as any value below it."""
         raise NotImplementedError
 
+    def score_within(
+        self, left: Any, right: Any, i: np.ndarray, j: np.ndarray, cutoff: np.ndarray, edits: int | None
+    ) -> Scores:
+        """As `score`, but a distance above `edits` may come back as any distance above it."""
+        return self.score(left, right, i, j, cutoff)
+
     def make_probes(self, left: Any, right: Any) -> Sequence[Probe]:
         """Searches that between them find every pair that reaches a similarity."""
         raise NotImplementedError
@@ -102,11 +108,13 @@ class Metric(Model):
         return None
 
 
-def score_pairs(scorer: Any, left: Texts, right: Texts, i: np.ndarray, j: np.ndarray) -> np.ndarray:
+def score_pairs(
+    scorer: Any, left: Texts, right: Texts, i: np.ndarray, j: np.ndarray, cutoff: int | None = None
+) -> np.ndarray:
     """A rapidfuzz scorer's value for each listed pair."""
     scores = np.empty(len(i))
     for start in range(0, len(i), _CACHED_PAIRS):
         pairs = slice(start, start + _CACHED_PAIRS)
         ours, theirs = left.strings[i[pairs]].tolist(), right.strings[j[pairs]].tolist()
-        scores[pairs] = process.cpdist(ours, theirs, scorer=scorer, dtype=np.float64)
+        scores[pairs] = process.cpdist(ours, theirs, scorer=scorer, score_cutoff=cutoff, dtype=np.float64)
     return scores

@@ -23,12 +23,19 @@ class EditMetric(Metric):
     shape: ClassVar[int] = EDITS
 
     def score(self, left: Texts, right: Texts, i: np.ndarray, j: np.ndarray, cutoff: np.ndarray) -> Scores:
-        distance = self._count_edits(left, right, i, j)
+        return self.score_within(left, right, i, j, cutoff, None)
+
+    def score_within(
+        self, left: Texts, right: Texts, i: np.ndarray, j: np.ndarray, cutoff: np.ndarray, edits: int | None
+    ) -> Scores:
+        distance = self._count_edits(left, right, i, j, edits)
         a, b = left.lengths[i], right.lengths[j]
         return Scores(1 - distance / (a + b if self.shape == MEAN else np.maximum(a, b)), distance)
 
-    def _count_edits(self, left: Texts, right: Texts, i: np.ndarray, j: np.ndarray) -> np.ndarray:
-        return score_pairs(self.scorer.distance, left, right, i, j)
+    def _count_edits(
+        self, left: Texts, right: Texts, i: np.ndarray, j: np.ndarray, most: int | None
+    ) -> np.ndarray:
+        return score_pairs(self.scorer.distance, left, right, i, j, most)
 
     def make_probes(self, left: Texts, right: Texts) -> Sequence[Probe]:
         return [CharacterProbe(self.shape, (left,), (right,))]
@@ -62,10 +69,12 @@ class DamerauLevenshtein(EditMetric):
     scorer: ClassVar[Any] = rapidfuzz.DamerauLevenshtein
     shape = SWAPS
 
-    def _count_edits(self, left: Texts, right: Texts, i: np.ndarray, j: np.ndarray) -> np.ndarray:
+    def _count_edits(
+        self, left: Texts, right: Texts, i: np.ndarray, j: np.ndarray, most: int | None
+    ) -> np.ndarray:
         """rapidfuzz fills the table cell by cell, which takes many seconds for two long values."""
         long, distance = left.lengths[i] * right.lengths[j] > _MOST_CELLS, np.empty(len(i))
-        distance[~long] = super()._count_edits(left, right, i[~long], j[~long])
+        distance[~long] = super()._count_edits(left, right, i[~long], j[~long], most)
         for pair in np.flatnonzero(long):
             a, b = left.strings[i[pair]], right.strings[j[pair]]
             symbols, alphabet = pd.factorize(Texts([a, b]).points)

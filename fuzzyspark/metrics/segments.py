@@ -1,9 +1,7 @@
-"""Lossless blocking codes for a small edit distance, which make its search close to linear.
+"""Lossless codes that send keys within a small edit distance to the same tile.
 
-A right string gives k + 1 segments of equal width, with a character between any two so that no swap touches
-both; the last one is its end. Take the first segment n such that at most n edits fall in or before it. Then
-exactly n fall before it and none in it, so the left string holds it at most n places from the same position,
-or, for the last, at its own end.
+`kernels.segments` says why two such strings have a segment in common. Here a right string's segments have a
+width that many lengths share, and the last one is its end, so that a left string has few codes.
 """
 
 import numpy as np

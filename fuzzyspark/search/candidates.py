@@ -18,10 +18,6 @@ from fuzzyspark.search.records import RecordSearch
 from fuzzyspark.search.vectors import VectorSearch
 from fuzzyspark.text.codes import Codes
 
-PAIR_NS = 0.008
-"""The measured cost of passing over a pair in the scan, in nanoseconds."""
-ENTRY_NS = 300
-"""The measured cost of sorting a row into one more block."""
 FEW_PAIRS = 2000
 """Up to this many pairs, or as many as there are rows, are all scored without a search."""
 _MOST_CODES = 40
@@ -56,12 +52,6 @@ def choose_gate_blocks(plan: Plan, compared: frozenset[int]) -> tuple[int, ...]:
             chosen.append(n)
             codes *= fan_out - 1
     return tuple(chosen)
-
-
-def choose_segments(plan: Plan, compared: frozenset[int]) -> tuple[int, float] | None:
-    """The condition with the smallest edit distance, if its segments can make blocks, and its fan-out."""
-    options = [(n, text.fan_out) for n, text in plan.graded.items() if n in compared and text.fan_out]
-    return min(options, key=lambda option: option[1], default=None)
 
 
 def _has_few_pairs(part: Part) -> bool:
@@ -107,10 +97,6 @@ class Candidates:
         blocks = choose_gate_blocks(self.plan, compared)
         left, right = self.left.make_codes(blocks).of(rows), self.right.make_codes(blocks).of(others)
         pairs = count_pairs(left, right) if blocks or self.plan.block else len(rows) * len(others)
-        segments = choose_segments(self.plan, compared)
-        if segments and pairs * PAIR_NS > (len(left.rows) + len(right.rows)) * segments[1] / 2 * ENTRY_NS:
-            blocks += (segments[0],)
-            left, right = self.left.make_codes(blocks).of(rows), self.right.make_codes(blocks).of(others)
         return Part(
             compared,
             left,

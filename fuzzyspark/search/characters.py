@@ -1,6 +1,7 @@
 """Running a character probe: sort both sides by block and length, and scan the right one strip by strip."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from fuzzyspark.kernels.scan import Queries, allocate_scratch, scan_strip
 from fuzzyspark.kernels.strips import SYMBOLS, Strings, gather
 from fuzzyspark.metrics.base import CharacterProbe
 from fuzzyspark.search.blocks import Pairs, visit_strips
+from fuzzyspark.search.segments import look_up_segments
 from fuzzyspark.text.codes import Codes, combine_codes
 from fuzzyspark.text.strings import Texts, make_offsets
 
@@ -25,6 +27,10 @@ def scan_characters(
     With `tightening`, the limits are read again after each chunk.
     """
     left = left.take(_read_limits(probe, limits, left.rows)[0] <= _find_highest_rate(probe))
+    right = yield from look_up_segments(
+        probe, left, right, partial(_read_limits, probe, limits), chunk, tightening=tightening
+    )
+    left = _keep_reaching(probe, left, right, limits)
     left, left_keys = _sort_entries(probe.left[0], left, probe.prefix)
     right, right_keys = _sort_entries(probe.right[0], right, probe.prefix)
     if not len(left.rows) or not len(right.rows):
@@ -52,6 +58,20 @@ def scan_characters(
                 if tightening:
                     rate, slack = _read_limits(probe, limits, left.rows)
     yield left.rows[out[0, :found]], right.rows[out[1, :found]]
+
+
+def _keep_reaching(probe: CharacterProbe, left: Codes, right: Codes, limits: Limits) -> Codes:
+    """The left entries that have a right one in the band of lengths of the loosest limit."""
+    if not len(left.rows):
+        return left
+    lengths, (rate, slack) = probe.left[0].lengths[left.rows], _read_limits(probe, limits, left.rows)
+    ours, theirs = (
+        np.flatnonzero(np.bincount(each)) for each in (lengths, probe.right[0].lengths[right.rows])
+    )
+    band, reaches = np.empty((2, len(ours)), np.int64), np.zeros(ours[-1] + 1, bool)
+    bound_lengths(probe.shape, np.full(len(ours), rate.min()), np.full(len(ours), slack.max()), ours, band)
+    reaches[ours] = np.searchsorted(theirs, band[0], "left") < np.searchsorted(theirs, band[1], "right")
+    return left.take(reaches[lengths])
 
 
 def _find_highest_rate(probe: CharacterProbe) -> float:

@@ -108,7 +108,7 @@ class TopSearch:
         plan = self.plan
         if plan.by_distance:
             most = 0 if plan.floored else sum(text.most_edits for text in plan.graded.values())
-            return [*(-float(edits) for edits in _EDITS if 2 * edits < most), -np.inf]
+            return [*(-float(edits) for edits in _EDITS if 2 * edits <= most), -np.inf]
         own = min((text.lowest_similarity for text in plan.graded.values()), default=1)
         lowest = max(plan.threshold, own)
         levels = () if plan.floored else max((each.search_levels for each in plan.nodes), key=len)

@@ -16,7 +16,7 @@ from pyspark.sql import functions as F
 from fuzzyspark.conditions.base import Side
 from fuzzyspark.scoring.key_table import KeyTable
 from fuzzyspark.scoring.plan import Plan
-from fuzzyspark.search.candidates import choose_gate_blocks, choose_segments
+from fuzzyspark.search.candidates import choose_gate_blocks
 from fuzzyspark.spark.frames import KeyedFrame, union_all
 from fuzzyspark.spark.layout import Layout, label_tiles, lay_out
 from fuzzyspark.spark.survey import BUCKETS, Survey, list_exact_fields, read_sizes, sum_buckets
@@ -36,8 +36,9 @@ class Tiling:
 def plan_tiles(plan: Plan, sources: Sequence[KeyedFrame], found: Survey) -> Tiling:
     plain = Tiling(lay_out(found.sizes["left"], found.sizes["right"], found.cores, top=bool(plan.top)), None)
     coded = choose_gate_blocks(plan, plan.required)
-    if segments := choose_segments(plan, plan.required):
-        coded += (segments[0],)
+    near = {n: text.fan_out for n, text in plan.graded.items() if n in plan.required and text.fan_out}
+    if near:  # the segments of the smallest edit distance
+        coded += (min(near, key=near.__getitem__),)
     if not plan.block and len(coded) == len(list_exact_fields(plan)):
         return plain
     keys = {side: sizes.keys.sum() for side, sizes in found.sizes.items()}

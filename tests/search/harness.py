@@ -37,7 +37,7 @@ def searching(*, segments=False, held=None, scan=None):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(candidates, "FEW_PAIRS", 0)
         if segments:
-            patch.setattr(candidates, "ENTRY_NS", 0)
+            patch.setattr("fuzzyspark.search.segments.SCAN_NS", 1e15)
         if held:
             patch.setattr(tile, "MOST_HELD", held)
         if scan == "tried":

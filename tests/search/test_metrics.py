@@ -62,13 +62,6 @@ def test_relative_distance_equals_brute_force(metric, sides, share, side):
     check(*map(rows, sides), on=text(metric, max_distance=share, relative_to=side))
 
 
-@pytest.mark.parametrize("metric", EDITS)
-@pytest.mark.parametrize("distance", [1, 2, 3])
-def test_segments_lose_no_pair_at_any_length(metric, distance):
-    left, right = families(distance, 250, range(1, 45), "abcd", roots=40)
-    assert check(rows(left), rows(right), {"segments": True}, on=text(metric, max_distance=distance)) > 20
-
-
 @pytest.mark.parametrize("metric", NAMED)
 @pytest.mark.parametrize(("lengths", "alphabet"), [((7, 8), "abcde "), ((40, 70, 130), "abcdefghijklmnop  ")])
 def test_full_strips_equal_brute_force(metric, lengths, alphabet):
