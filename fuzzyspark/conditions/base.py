@@ -347,9 +347,9 @@ class Condition(OnColumns):
 
 
 def clean_column(column: Texts, normalizer: Normalizer | None) -> Texts:
-    strings = column.strings.tolist()
     if normalizer is not None:
-        return Texts(normalizer.apply(strings))
+        return normalizer.clean(column)
+    strings = column.strings.tolist()
     return (
         Texts(["" if text.isspace() else text for text in strings])
         if any(map(str.isspace, strings))

@@ -8,8 +8,9 @@ import numpy as np
 
 from fuzzyspark.conditions.base import BETWEEN_ELEMENTS, SIDES, ColumnPair, Condition, Outcome, Side, Values
 from fuzzyspark.conditions.text import Text, TextData
+from fuzzyspark.text.ranges import iterate_ranges, make_offsets
 from fuzzyspark.text.rarity import Rarity
-from fuzzyspark.text.strings import Texts, iterate_ranges, make_offsets
+from fuzzyspark.text.strings import Texts
 
 
 class Elements(NamedTuple):
@@ -46,10 +47,8 @@ class BestElement(Text):
     def prepare(self, columns: Sequence[Texts], rarity: Rarity | None) -> Values:
         offsets, elements = _split_elements(columns[0])
         kept, written = elements.lengths > 0, columns[0].written
-        filled = Texts(
-            elements.strings[kept],
-            None if written is None else _split_elements(Texts(written))[1].strings[kept],
-        )
+        elements.written = written and _split_elements(written)[1]
+        filled = elements.take(np.flatnonzero(kept))
         offsets = make_offsets(kept)[offsets]
         return Values(np.diff(offsets) > 0, Elements(offsets, super().prepare([filled], rarity).data))
 

@@ -9,8 +9,8 @@ from fuzzyspark.conditions.base import Normalize, OnColumns, clean_column
 from fuzzyspark.conditions.phonetic import PhoneticCode
 from fuzzyspark.text.codes import Codes
 from fuzzyspark.text.normalizer import Normalizer
-from fuzzyspark.text.phonetic import code_phonetically
-from fuzzyspark.text.strings import Texts, expand_ranges
+from fuzzyspark.text.ranges import expand_ranges
+from fuzzyspark.text.strings import Texts
 from fuzzyspark.text.terms import Cutter
 
 
@@ -34,7 +34,7 @@ class PhoneticKey(BlockKey):
     length: int | None = Field(None, ge=1)
 
     def _code(self, texts: Texts) -> Codes:
-        return Codes.from_lists(code_phonetically(texts.strings.tolist(), self.code, self.length))
+        return Codes.from_sounds(texts, self.code, self.length)
 
 
 class PrefixKey(BlockKey):

@@ -27,8 +27,8 @@ class StyledTexts(NamedTuple):
     style: Style
 
     def read(self, rows: np.ndarray) -> Iterator[Wording]:
-        written = repeat("") if self.texts.written is None else self.texts.written[rows].tolist()
-        return map(self.style.read, self.texts.strings[rows].tolist(), written)
+        written = repeat("") if self.texts.written is None else self.texts.written.pick(rows).tolist()
+        return map(self.style.read, self.texts.pick(rows).tolist(), written)
 
 
 def lower_conflicting(

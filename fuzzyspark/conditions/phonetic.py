@@ -8,7 +8,7 @@ from pydantic import AfterValidator, Field
 
 from fuzzyspark.conditions.base import Condition, Outcome, Side, Values, score_yes_or_no
 from fuzzyspark.text.codes import Codes, RowCodes
-from fuzzyspark.text.phonetic import check_code, code_phonetically
+from fuzzyspark.text.phonetic import check_code
 from fuzzyspark.text.rarity import Rarity
 from fuzzyspark.text.strings import Texts
 
@@ -24,7 +24,7 @@ class Phonetic(Condition):
     fan_out: ClassVar[float] = 2.5
 
     def prepare(self, columns: Sequence[Texts], rarity: Rarity | None) -> Values:
-        codes = Codes.from_lists(code_phonetically(columns[0].strings.tolist(), self.code, self.length))
+        codes = Codes.from_sounds(columns[0], self.code, self.length)
         return Values(columns[0].lengths > 0, codes.by_row(len(columns[0])))
 
     def compare(self, left: RowCodes, right: RowCodes, i: np.ndarray, j: np.ndarray, cutoff: Any) -> Outcome:

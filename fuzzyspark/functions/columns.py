@@ -7,14 +7,14 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 from pyspark.sql import Column, SparkSession
 from pyspark.sql import functions as F
 from pyspark.sql.types import DataType, DoubleType, StringType
 
 from fuzzyspark.conditions.text import Text
 from fuzzyspark.errors import ConfigError, DataError
-from fuzzyspark.scoring.keys import decode_strings
-from fuzzyspark.text.phonetic import check_code, code_phonetically
+from fuzzyspark.text.phonetic import PhoneticCodes, check_code
 from fuzzyspark.text.strings import Texts
 
 
@@ -62,15 +62,22 @@ class _Function(NamedTuple):
 
     name: str
     returns: DataType
-    compute: Callable[..., Any]
+    compute: Callable[..., pa.Array]
 
     def make_udf(self) -> Any:
-        def run(*columns: pd.Series) -> pd.Series:
-            results = pd.Series(self.compute(*map(_read_texts, columns)))
-            return results.mask(np.any([column.isna() for column in columns], axis=0), None)
+        def run(*columns: pa.Array) -> pa.Array:
+            results = self.compute(*map(_read_texts, columns))
+            for column in columns:
+                results = pc.if_else(column.is_null(), None, results) if column.null_count else results
+            return results
 
-        run.__name__ = self.name
-        return F.pandas_udf(run, self.returns)  # type: ignore[call-overload]
+        def run_on_series(*columns: pd.Series) -> pd.Series:
+            return run(*(pa.array(column, from_pandas=True) for column in columns)).to_pandas()
+
+        run.__name__ = run_on_series.__name__ = self.name
+        if hasattr(F, "arrow_udf"):  # from Spark 4.1, which then makes no Python object of any value
+            return F.arrow_udf(run, self.returns)  # type: ignore[call-overload]
+        return F.pandas_udf(run_on_series, self.returns)  # type: ignore[call-overload]
 
     def apply(self, *columns: Column | str) -> Column:
         # As bytes, because Arrow refuses a string that is not valid UTF-8.
@@ -86,22 +93,20 @@ def _define_similarity(metric: Any = None, *, normalize: Any) -> _Function:
             "does not have. Use it in fuzzy_join, or choose a metric such as cosine"
         )
 
-    def compute(*columns: Texts) -> np.ndarray:
+    def compute(*columns: Texts) -> pa.Array:
         left, right = (text.prepare([text.clean(column)], None) for column in columns)
         rows = np.flatnonzero(left.present & right.present)
         scores = np.full(len(left.present), np.nan)
         if len(rows):
             scores[rows] = text.compare(left.data, right.data, rows, rows, np.zeros(len(rows))).score
-        return scores
+        return pa.array(scores, from_pandas=True)
 
     return _Function("similarity", DoubleType(), compute)
 
 
 def _define_normalize(*, normalize: Any) -> _Function:
     text = Text("value", normalize=normalize)
-    return _Function(
-        "normalized", StringType(), lambda column: _mend_utf8(text.clean(column).strings.tolist())
-    )
+    return _Function("normalized", StringType(), lambda column: _mend_utf8(text.clean(column).to_bytes()))
 
 
 def _define_phonetic(
@@ -111,40 +116,41 @@ def _define_phonetic(
     if alternate and code != "double_metaphone":
         raise ConfigError(f"{code} has no alternate code: only double_metaphone has")
 
-    def compute(column: Texts) -> list[str | None]:
-        found = code_phonetically(column.strings.tolist(), code, length)
-        return _mend_utf8([codes[-1 if alternate else 0] if codes else None for codes in found])
+    def compute(column: Texts) -> pa.Array:
+        return _mend_utf8(PhoneticCodes(column, code, length).pick(alternate=alternate))
 
     return _Function("phonetic", StringType(), compute)
 
 
-def _call_from_sql(usage: str, counts: range, make: Callable[..., _Function], *columns: Texts) -> Any:
+def _call_from_sql(usage: str, counts: range, make: Callable[..., _Function], *columns: Texts) -> pa.Array:
     """In SQL the optional last argument, which names a metric or a code, arrives as one more column."""
     if len(columns) not in counts:
         raise ConfigError(f"wrong number of arguments: write {usage}")
     if len(columns) == counts.start:
         return make().compute(*columns)
     *values, names = columns
-    results = np.full(len(names), None)
+    results = make().compute(*(column.cut(0, 0) for column in values)).take(pa.nulls(len(names), pa.int32()))
     for name in set(names.strings) - {""}:
-        rows = names.strings == name
-        results[rows] = make(name).compute(*(Texts(column.strings[rows]) for column in values))
+        named = names.strings == name
+        found = make(name).compute(*(column.take(np.flatnonzero(named)) for column in values))
+        results = pc.replace_with_mask(results, named, found)
     return results
 
 
-def _read_texts(column: pd.Series) -> Texts:
-    values = pa.array(column, from_pandas=True)
+def _read_texts(values: pa.Array) -> Texts:
     if values.null_count == len(values):
         return Texts([""] * len(values))
     if values.type not in (pa.string(), pa.large_string(), pa.binary(), pa.large_binary()):
         raise DataError(f"expected a string, not {values.type}: write CAST(... AS STRING)")
-    return Texts(decode_strings(values.cast(pa.large_binary()).fill_null(b"")))
+    return Texts.of_bytes(values.cast(pa.large_binary()).fill_null(b""))
 
 
-def _mend_utf8(texts: list[Any]) -> list[Any]:
-    """With U+FFFD for bytes that were not UTF-8, as Spark shows them."""
+def _mend_utf8(values: pa.Array) -> pa.Array:
+    """As strings, with U+FFFD for bytes that were not UTF-8, as Spark shows them."""
     try:
-        "".join(filter(None, texts)).encode()
-    except UnicodeEncodeError:
-        return [each and each.encode("utf-8", "surrogateescape").decode("utf-8", "replace") for each in texts]
-    return texts
+        return values.cast(pa.string())
+    except pa.ArrowInvalid:
+        return pa.array(
+            [None if each is None else each.decode("utf-8", "replace") for each in values.to_pylist()],
+            pa.string(),
+        )

@@ -14,7 +14,7 @@ import numpy as np
 from fuzzyspark.conditions.base import round_scores
 from fuzzyspark.grouping.linkage import Edges
 from fuzzyspark.text.codes import combine_codes
-from fuzzyspark.text.strings import iterate_ranges
+from fuzzyspark.text.ranges import iterate_ranges
 
 Score = Callable[[np.ndarray, np.ndarray], np.ndarray]
 """The similarities of pairs of nodes, each with the later node first."""

@@ -17,7 +17,6 @@ from fuzzyspark.conditions.base import Condition
 from fuzzyspark.errors import ConfigError
 from fuzzyspark.index.folder import IndexFolder
 from fuzzyspark.index.manifest import IndexPart, Manifest, Segment
-from fuzzyspark.scoring.keys import decode_strings, encode_strings
 from fuzzyspark.scoring.plan import Plan
 from fuzzyspark.spark.frames import KeyedFrame, union_all
 from fuzzyspark.spark.schema import alias, alias_columns, check_frame, is_sortable, locate_column
@@ -168,7 +167,7 @@ def _drop_collations(dtype: T.DataType) -> str:
 def _normalise(text: Condition, field: Column) -> Column:
     def normalised(values: pd.Series) -> pd.Series:
         distinct = pa.array(values, pa.large_binary()).dictionary_encode()
-        cleaned = text.clean(Texts(decode_strings(distinct.dictionary)))
-        return encode_strings(cleaned.strings).take(distinct.indices).to_pandas()
+        cleaned = text.clean(Texts.of_bytes(distinct.dictionary))
+        return cleaned.to_bytes().take(distinct.indices).to_pandas()
 
     return F.pandas_udf(normalised, "binary")(field)  # type: ignore[call-overload]

@@ -28,7 +28,7 @@ from fuzzyspark.spark.layout import lay_out
 from fuzzyspark.spark.stage import MatchStage
 from fuzzyspark.spark.survey import hash_exact_fields
 from fuzzyspark.spark.tiles import ARROW_TYPES, TileTask, cut_by_bytes, list_score_columns
-from fuzzyspark.text.strings import expand_ranges, iterate_ranges, make_offsets
+from fuzzyspark.text.ranges import expand_ranges, iterate_ranges, make_offsets
 
 MOST_BYTES = 150_000_000
 """Of one table, all of which may come to one tile."""

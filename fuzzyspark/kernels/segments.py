@@ -24,7 +24,7 @@ _MIX = np.uint64(0x9E3779B97F4A7C15)
 _HALF = np.uint64(32)
 
 
-class Index(NamedTuple):
+class SegmentIndex(NamedTuple):
     """The segments of right strings of one length, bucket by bucket."""
 
     length: int
@@ -45,7 +45,7 @@ class Lookups(NamedTuple):
 
 
 @inline
-def _find_bucket(symbols: np.ndarray, start: int, width: int, seed: int, index: Index) -> np.uint64:
+def _find_bucket(symbols: np.ndarray, start: int, width: int, seed: int, index: SegmentIndex) -> np.uint64:
     value = np.uint64(seed) * _MIX
     for at in range(0, width, 8):
         word = load_word(symbols, start + at) << np.uint64(8 * max(at + 8 - width, 0))
@@ -66,7 +66,7 @@ def _collect_sets(symbols: np.ndarray, start: int, length: int, sets: np.ndarray
 
 @lean_kernel
 def fill_index(
-    right: Symbols, first: int, last: int, scratch: np.ndarray, held: Lookups, index: Index
+    right: Symbols, first: int, last: int, scratch: np.ndarray, held: Lookups, index: SegmentIndex
 ) -> None:
     """Index the right strings from `first` to `last`. `index.starts` is zeroed, and `held` is scratch."""
     at, segments = np.uint64(0), index.cuts.shape[1]
@@ -96,7 +96,12 @@ def fill_index(
 
 @lean_kernel
 def list_lookups(
-    left: Symbols, strings: np.ndarray, edits: np.ndarray, index: Index, scratch: np.ndarray, out: Lookups
+    left: Symbols,
+    strings: np.ndarray,
+    edits: np.ndarray,
+    index: SegmentIndex,
+    scratch: np.ndarray,
+    out: Lookups,
 ) -> int:
     """Where to look for the partners of some left strings, each within its edits. Returns how many places."""
     at, segments, forms = 0, index.cuts.shape[1], len(left.symbols)
@@ -128,7 +133,7 @@ def list_lookups(
 
 @lean_kernel
 def list_candidates(
-    lookups: Lookups, first: int, last: int, index: Index, out: np.ndarray
+    lookups: Lookups, first: int, last: int, index: SegmentIndex, out: np.ndarray
 ) -> tuple[int, int]:
     """Write (owner, place in the index) for the segments whose sets are close enough to a lookup's.
 
@@ -163,7 +168,7 @@ def keep_close(
     right: Symbols,
     shape: int,
     edits: np.ndarray,
-    index: Index,
+    index: SegmentIndex,
     partners: np.ndarray,
     pattern: np.ndarray,
     carries: np.ndarray,

@@ -63,3 +63,16 @@ def sort_words(
             for p in range(starts[word], stops[word]):
                 out[np.uint64(at)], at = points[np.uint64(p)], at + 1
         ends[row + 1] = at
+
+
+@lean_kernel
+def find_different(
+    points: np.ndarray, offsets: np.ndarray, others: np.ndarray, ends: np.ndarray, out: np.ndarray
+) -> None:
+    """Whether each string differs from the one in the same row of another column."""
+    for row in range(len(out)):
+        a, b, length = offsets[row], ends[row], offsets[row + 1] - offsets[row]
+        differs = length != ends[row + 1] - b
+        for p in range(0 if differs else length):
+            differs |= points[np.uint64(a + p)] != others[np.uint64(b + p)]
+        out[row] = differs

@@ -112,9 +112,9 @@ def score_pairs(
     scorer: Any, left: Texts, right: Texts, i: np.ndarray, j: np.ndarray, cutoff: int | None = None
 ) -> np.ndarray:
     """A rapidfuzz scorer's value for each listed pair."""
-    scores = np.empty(len(i))
+    scores, (ours, i), (theirs, j) = np.empty(len(i)), left.narrow(i), right.narrow(j)
     for start in range(0, len(i), _CACHED_PAIRS):
         pairs = slice(start, start + _CACHED_PAIRS)
-        ours, theirs = left.strings[i[pairs]].tolist(), right.strings[j[pairs]].tolist()
-        scores[pairs] = process.cpdist(ours, theirs, scorer=scorer, score_cutoff=cutoff, dtype=np.float64)
+        sides = ours[i[pairs]].tolist(), theirs[j[pairs]].tolist()
+        scores[pairs] = process.cpdist(*sides, scorer=scorer, score_cutoff=cutoff, dtype=np.float64)
     return scores

@@ -7,7 +7,7 @@ import numpy as np
 from fuzzyspark.kernels.lanes import WORDS, allocate_bitmaps
 from fuzzyspark.kernels.outlines import FIELDS, VOCABULARY, Outlines, bound_credits, draw_outlines, mark_runs
 from fuzzyspark.kernels.tokens import Tokens
-from fuzzyspark.text.strings import make_offsets
+from fuzzyspark.text.ranges import make_offsets
 
 _MARGIN = 1 + 1e-3
 """Covers the rounding errors of single precision."""

@@ -13,8 +13,9 @@ from fuzzyspark.metrics.credits import CreditBound
 from fuzzyspark.metrics.linear import LinearBound
 from fuzzyspark.metrics.sets import TfIdf, UnitVectors, bound_cosine, multiply_vectors, probe_cosine
 from fuzzyspark.text.codes import combine_codes
+from fuzzyspark.text.ranges import list_owners, make_offsets
 from fuzzyspark.text.rarity import Rarity
-from fuzzyspark.text.strings import Texts, list_owners, make_offsets
+from fuzzyspark.text.strings import Texts
 from fuzzyspark.text.terms import Cutter, Terms, measure_longest_run
 
 LEFT_SHARE = 0.6

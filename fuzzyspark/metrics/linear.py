@@ -15,7 +15,7 @@ import numpy as np
 from fuzzyspark.kernels.features import MOST_SLOTS, Features, copy_runs
 from fuzzyspark.kernels.sketches import Formula, draw_bits
 from fuzzyspark.text.codes import Codes
-from fuzzyspark.text.strings import make_offsets
+from fuzzyspark.text.ranges import make_offsets
 
 Ceiling = Callable[[np.ndarray, np.ndarray], np.ndarray]
 """An upper bound on the scores of listed pairs, which costs much less than the scores do."""

@@ -14,8 +14,9 @@ from fuzzyspark.metrics.base import Metric, Probe, Scores, VectorProbe
 from fuzzyspark.metrics.linear import LinearBound
 from fuzzyspark.metrics.sets import multiply_vectors
 from fuzzyspark.text.codes import Codes
+from fuzzyspark.text.ranges import expand_ranges, list_owners, make_offsets
 from fuzzyspark.text.rarity import Rarity
-from fuzzyspark.text.strings import Texts, expand_ranges, list_owners, make_offsets
+from fuzzyspark.text.strings import Texts
 from fuzzyspark.text.terms import measure_longest_run
 
 _BASE = 0x9E3779B97F4A7C15

@@ -20,8 +20,9 @@ from fuzzyspark.metrics.lookups import (
 )
 from fuzzyspark.text.codes import Codes
 from fuzzyspark.text.given_names import list_full_forms, list_usual_forms, relate, respell, scramble
+from fuzzyspark.text.ranges import expand_ranges, list_owners, make_offsets
 from fuzzyspark.text.rarity import Rarity
-from fuzzyspark.text.strings import Texts, expand_ranges, list_owners, make_offsets
+from fuzzyspark.text.strings import Texts
 from fuzzyspark.text.terms import WORDS, Cutter, Terms
 from fuzzyspark.text.word_pairs import drop_shared
 

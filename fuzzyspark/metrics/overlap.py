@@ -20,7 +20,8 @@ from fuzzyspark.kernels.features import (
 from fuzzyspark.kernels.sketches import Formula
 from fuzzyspark.kernels.strips import CHARACTER_SLOTS, SYMBOLS
 from fuzzyspark.metrics.linear import Ceiling, LinearBound, Sketch, add_bounds, join_ceilings
-from fuzzyspark.text.strings import Texts, expand_ranges, make_offsets
+from fuzzyspark.text.ranges import expand_ranges, make_offsets
+from fuzzyspark.text.strings import Texts
 
 
 def bound_edits(left: Texts, right: Texts, near: float, *, swaps: bool) -> LinearBound:

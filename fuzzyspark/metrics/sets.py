@@ -12,8 +12,9 @@ from fuzzyspark.kernels.sketches import Formula
 from fuzzyspark.kernels.sparse import Vectors, multiply_pairs
 from fuzzyspark.metrics.base import LimitMap, Metric, Probe, Scores, VectorProbe, keep_limit
 from fuzzyspark.metrics.linear import Drawing, LinearBound, Sketch, find_tangent
+from fuzzyspark.text.ranges import list_owners
 from fuzzyspark.text.rarity import Rarity
-from fuzzyspark.text.strings import Texts, list_owners
+from fuzzyspark.text.strings import Texts
 from fuzzyspark.text.terms import WORDS, Counts, Cutter
 
 _SKETCH_NEAR = 0.5

@@ -8,7 +8,7 @@ import numpy as np
 from rapidfuzz import fuzz
 
 from fuzzyspark.kernels.need import EPSILON, MEAN, WINDOW
-from fuzzyspark.kernels.sorting import DIGIT, SPACE, sort_words
+from fuzzyspark.kernels.sorting import DIGIT, SPACE, find_different, sort_words
 from fuzzyspark.kernels.sparse import Vectors
 from fuzzyspark.metrics.base import (
     CharacterProbe,
@@ -24,8 +24,9 @@ from fuzzyspark.metrics.linear import LinearBound, bound_highest
 from fuzzyspark.metrics.overlap import bound_indel
 from fuzzyspark.metrics.sets import share_weights
 from fuzzyspark.text.batch_rules import CharacterTable
+from fuzzyspark.text.ranges import list_owners
 from fuzzyspark.text.rarity import Rarity
-from fuzzyspark.text.strings import Texts, list_owners
+from fuzzyspark.text.strings import Texts
 from fuzzyspark.text.terms import WORDS
 
 _KINDS = CharacterTable(lambda char: SPACE if char.isspace() else DIGIT * char.isdecimal(), np.uint8)
@@ -52,7 +53,11 @@ class Wordings:
 
     @cached_property
     def reordered(self) -> np.ndarray:
-        return self.sorted.strings != self.written.strings
+        differ = np.empty(len(self.written), bool)
+        find_different(
+            self.written.points, self.written.offsets, self.sorted.points, self.sorted.offsets, differ
+        )
+        return differ
 
     @property
     def single_spaced(self) -> bool:

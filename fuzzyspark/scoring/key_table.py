@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from fuzzyspark.conditions.base import ColumnPair, Side, Values
-from fuzzyspark.scoring.keys import decode_strings, split_fields
+from fuzzyspark.scoring.keys import split_fields
 from fuzzyspark.scoring.plan import PER, Plan
 from fuzzyspark.text.codes import Codes, RowCodes
 from fuzzyspark.text.rarity import Rarity
@@ -40,20 +40,22 @@ class KeyTable:
                 self.floors = floors.cast(pa.large_string()).cast(pa.float64()).to_numpy()
             stored = plan.stored if side == "right" else ()
             *texts, self.keys = split_fields(keys.cast(pa.large_binary()), len(stored) + 1)
-            self._cleaned = {n: [Texts(decode_strings(each))] for n, each in zip(stored, texts, strict=True)}
-            keys = list(map(self._decode, names, split_fields(self.keys, len(names))))
-        self.fields = dict(zip(names, map(Texts, keys), strict=True))
+            self._cleaned = {n: [Texts.of_bytes(each)] for n, each in zip(stored, texts, strict=True)}
+            fields = list(map(self._decode, names, split_fields(self.keys, len(names))))
+        else:
+            fields = list(map(Texts, keys))
+        self.fields = dict(zip(names, fields, strict=True))
 
-    def _decode(self, name: ColumnPair | str, field: pa.Array) -> np.ndarray:
+    def _decode(self, name: ColumnPair | str, field: pa.Array) -> Texts:
         """Keys are distinct, but each of several fields may repeat, and is then decoded and cleaned once."""
         if len(self.plan.inputs) == 1:
-            return decode_strings(field)
+            return Texts.of_bytes(field)
         coded = field.dictionary_encode()
         distinct, places = self._repeats[name] = (
-            Texts(decode_strings(coded.dictionary)),
+            Texts.of_bytes(coded.dictionary),
             coded.indices.to_numpy(),
         )
-        return distinct.strings[places]
+        return distinct.take(places)
 
     def __len__(self) -> int:
         return len(self.fields[self.plan.inputs[0]])
@@ -65,7 +67,7 @@ class KeyTable:
         table = KeyTable(
             plan,
             self.side,
-            [self.fields[each].strings[rows] if each in self.fields else blank for each in names],
+            [self.fields[each].pick(rows) if each in self.fields else blank for each in names],
         )
         table._cleaned, table._is_derived = dict(cleaned), True
         return table
@@ -89,7 +91,7 @@ class KeyTable:
             rarity = (self.plan.rarities or {}).get(n)
             columns: Sequence[Any] = list(map(self.prepare, self.plan.locate_parts(n))) or self.clean(n)
             if (condition := self.plan.nodes[n]).needs_written and not self._is_derived:
-                columns[0].written = self.fields[condition.inputs[0]].strings
+                columns[0].written = self.fields[condition.inputs[0]]
             self._values[n] = condition.prepare(columns, rarity)
         return self._values[n]
 

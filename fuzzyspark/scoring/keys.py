@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fuzzyspark.scoring.plan import Plan
+from fuzzyspark.text.strings import Texts
 
 
 def order_keys(plan: Plan, keys: pa.LargeBinaryArray) -> np.ndarray:
@@ -35,21 +36,6 @@ def split_fields(keys: pa.LargeBinaryArray, fields: int) -> list[pa.LargeBinaryA
 
 def join_fields(fields: Sequence[np.ndarray]) -> pa.LargeBinaryArray:
     """The keys that have these columns of strings."""
-    rows = zip(*(encode_strings(each).to_pylist() for each in fields), strict=True)
+    rows = zip(*(Texts(each).to_bytes().to_pylist() for each in fields), strict=True)
     keys = [b"".join(len(each).to_bytes(4) + each for each in row[:-1]) + row[-1] for row in rows]
     return pa.array(keys, pa.large_binary())
-
-
-def decode_strings(values: pa.LargeBinaryArray) -> np.ndarray:
-    """Each byte that is not UTF-8 becomes a character of its own, so different values stay different."""
-    try:
-        return values.cast(pa.large_string()).to_numpy(zero_copy_only=False)
-    except pa.ArrowInvalid:
-        return np.array(
-            [value.decode("utf-8", "surrogateescape") for value in values.to_pylist()], dtype=object
-        )
-
-
-def encode_strings(strings: np.ndarray) -> pa.Array:
-    """The reverse of `decode_strings`."""
-    return pa.array([text.encode("utf-8", "surrogateescape") for text in strings.tolist()], pa.binary())

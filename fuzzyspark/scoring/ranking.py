@@ -28,7 +28,7 @@ def read_sort_fields(left: KeyTable, right: KeyTable, found: Matches) -> dict[st
         ours, theirs = left.fields[condition.inputs[0]], right.fields[condition.inputs[0]]
         identical &= ours.lengths[found.i] == theirs.lengths[found.j]
         pairs = np.flatnonzero(identical)
-        identical[pairs] = ours.strings[found.i[pairs]] == theirs.strings[found.j[pairs]]
+        identical[pairs] = ours.pick(found.i[pairs]) == theirs.pick(found.j[pairs])
     scores = {"merit": found.merit, "weight": found.weight, "closeness": found.closeness}
     return scores | {"identical": identical, "right_key": found.j}
 

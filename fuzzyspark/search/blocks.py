@@ -7,7 +7,7 @@ import numpy as np
 from fuzzyspark.kernels.lanes import WIDTH
 from fuzzyspark.scoring.scorer import CHUNK
 from fuzzyspark.text.codes import Codes
-from fuzzyspark.text.strings import iterate_ranges
+from fuzzyspark.text.ranges import iterate_ranges
 
 Pairs = tuple[np.ndarray, np.ndarray]
 """Left rows and right rows."""

@@ -18,8 +18,9 @@ from fuzzyspark.scoring.key_table import KeyTable
 from fuzzyspark.scoring.plan import Plan
 from fuzzyspark.search.blocks import Pairs
 from fuzzyspark.search.candidates import Candidates, Part
+from fuzzyspark.text.ranges import expand_ranges
 from fuzzyspark.text.rarity import Rarity
-from fuzzyspark.text.strings import Texts, expand_ranges
+from fuzzyspark.text.strings import Texts
 
 _MOST_PATTERNS = 16
 

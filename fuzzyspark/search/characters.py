@@ -13,7 +13,8 @@ from fuzzyspark.metrics.base import CharacterProbe
 from fuzzyspark.search.blocks import Pairs, visit_strips
 from fuzzyspark.search.segments import look_up_segments
 from fuzzyspark.text.codes import Codes, combine_codes
-from fuzzyspark.text.strings import Texts, make_offsets
+from fuzzyspark.text.ranges import make_offsets
+from fuzzyspark.text.strings import Texts
 
 Limits = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]
 """The lowest similarity and the most edits that are still of use to each of some left rows."""

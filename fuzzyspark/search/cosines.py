@@ -12,7 +12,7 @@ from fuzzyspark.kernels.sparse import Vectors
 from fuzzyspark.search.blocks import Pairs
 from fuzzyspark.search.weighted import ANY_SHARED, Recheck, ScanQueries, WeightedScan
 from fuzzyspark.text.codes import Codes
-from fuzzyspark.text.strings import make_offsets
+from fuzzyspark.text.ranges import make_offsets
 
 RUNGS = 3
 OWN_SCAN = 16_000

@@ -8,12 +8,20 @@ import numpy as np
 
 from fuzzyspark.kernels.lanes import WIDTH, WORDS
 from fuzzyspark.kernels.need import MEAN, SWAPS, bound_lengths, count_edits
-from fuzzyspark.kernels.segments import Index, Lookups, fill_index, keep_close, list_candidates, list_lookups
+from fuzzyspark.kernels.segments import (
+    Lookups,
+    SegmentIndex,
+    fill_index,
+    keep_close,
+    list_candidates,
+    list_lookups,
+)
 from fuzzyspark.kernels.strips import SYMBOLS, Symbols, gather_symbols
 from fuzzyspark.metrics.base import CharacterProbe
 from fuzzyspark.search.blocks import Pairs, count_pairs, rechunk
 from fuzzyspark.text.codes import Codes
-from fuzzyspark.text.strings import Texts, make_offsets
+from fuzzyspark.text.ranges import make_offsets
+from fuzzyspark.text.strings import Texts
 
 Rates = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]
 """The rate and the slack of `kernels.need`, for each of some left rows."""
@@ -127,10 +135,10 @@ class _Search:
             for _, kept in self._check_candidates(index, found, count, pairs):
                 yield self.left.entries.rows[pairs[0, :kept]], self.right.entries.rows[pairs[1, :kept]]
 
-    def _build_index(self, theirs: range, b: int, most: int, gap: int) -> Index:
+    def _build_index(self, theirs: range, b: int, most: int, gap: int) -> SegmentIndex:
         bounds = (b + gap) * np.arange(most + 2) // (most + 1)
         size = len(theirs) * (most + 1) * self.forms
-        index = Index(
+        index = SegmentIndex(
             b,
             np.stack([bounds[:-1], bounds[1:] - gap]),
             np.zeros(size + 1, np.int32),
@@ -140,7 +148,7 @@ class _Search:
         fill_index(self.right.strings, theirs.start, theirs.stop, self.sets, _allocate_lookups(size), index)
         return index
 
-    def _list_lookups(self, index: Index, strings: np.ndarray) -> Iterator[tuple[Lookups, int]]:
+    def _list_lookups(self, index: SegmentIndex, strings: np.ndarray) -> Iterator[tuple[Lookups, int]]:
         segments = index.cuts.shape[1]
         each = self.forms * (segments * segments + 1) // 2 + self.forms
         step = _BATCH // each + 1
@@ -150,7 +158,7 @@ class _Search:
             yield found, list_lookups(self.left.strings, batch, self.edits[batch], index, self.sets, found)
 
     def _check_candidates(
-        self, index: Index, found: Lookups, count: int, pairs: np.ndarray
+        self, index: SegmentIndex, found: Lookups, count: int, pairs: np.ndarray
     ) -> Iterator[tuple[int, int]]:
         """Fill `pairs` again and again. Gives how many candidates there were, and how many it kept."""
         sides, scratch = (self.left.strings, self.right.strings), (self.partners, self.pattern, self.carries)
@@ -159,7 +167,9 @@ class _Search:
             position, size = list_candidates(found, position, count, index, pairs)
             yield size, keep_close(*sides, self.shape, self.edits, index, *scratch, pairs, size)
 
-    def _is_affordable(self, index: Index, sample: np.ndarray, budget: float, pairs: np.ndarray) -> bool:
+    def _is_affordable(
+        self, index: SegmentIndex, sample: np.ndarray, budget: float, pairs: np.ndarray
+    ) -> bool:
         for found, count in self._list_lookups(index, sample):
             buckets = found.buckets[:count]
             budget -= _VISIT_NS * (index.starts[buckets + 1] - index.starts[buckets]).sum()

@@ -15,7 +15,7 @@ from fuzzyspark.search import trials
 from fuzzyspark.search.blocks import Pairs, list_block_pairs
 from fuzzyspark.search.cosines import CosineSearch, Limits
 from fuzzyspark.text.codes import Codes
-from fuzzyspark.text.strings import expand_ranges, make_offsets
+from fuzzyspark.text.ranges import expand_ranges, make_offsets
 from fuzzyspark.text.terms import measure_longest_run
 
 # Measured costs, in nanoseconds.

@@ -13,7 +13,7 @@ from fuzzyspark.kernels.lanes import WIDTH, allocate_bitmaps
 from fuzzyspark.kernels.weighted import Circuits, Hits, list_lanes, mark_strip, run_circuits, sum_lanes
 from fuzzyspark.search.blocks import Pairs, rechunk, visit_strips
 from fuzzyspark.text.codes import Codes
-from fuzzyspark.text.strings import make_offsets
+from fuzzyspark.text.ranges import make_offsets
 
 BATCH_FEATURES = 1_500_000
 """The left features in one batch: few enough for the processor's cache, enough to pay for the strips."""

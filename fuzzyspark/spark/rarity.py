@@ -10,7 +10,6 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from fuzzyspark.conditions.base import BETWEEN_ELEMENTS, Condition
-from fuzzyspark.scoring.keys import decode_strings
 from fuzzyspark.scoring.plan import Plan
 from fuzzyspark.spark.frames import KeyedFrame, union_all
 from fuzzyspark.text.rarity import MAX_TERMS, Rarity, count_terms
@@ -56,7 +55,7 @@ def _count(text: Condition, batches: Iterator[pa.RecordBatch]) -> Iterator[pa.Re
         return summed.select(["term", "count_sum"]).rename_columns(["term", "count"]).to_batches()
 
     for batch in batches:
-        texts = text.clean(Texts(decode_strings(batch.column(0).cast(pa.large_binary()))))
+        texts = text.clean(Texts.of_bytes(batch.column(0)))
         terms, counts = count_terms(texts, text.weighed_terms)
         held.append(pa.table({"term": terms, "count": counts}))
         held.append(

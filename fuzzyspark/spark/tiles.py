@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from pyspark.sql import DataFrame
 
 from fuzzyspark.conditions.base import SIDES
-from fuzzyspark.scoring.keys import encode_strings, order_keys
+from fuzzyspark.scoring.keys import order_keys
 from fuzzyspark.scoring.plan import PER, Plan
 from fuzzyspark.scoring.ranking import read_sort_fields
 from fuzzyspark.scoring.scorer import Matches
@@ -22,7 +22,7 @@ from fuzzyspark.spark.blocks import Tiling, assign_buckets
 from fuzzyspark.spark.frames import freeze
 from fuzzyspark.spark.layout import label_tiles
 from fuzzyspark.spark.overrides import ACCEPTED_TILE
-from fuzzyspark.text.strings import make_offsets
+from fuzzyspark.text.ranges import make_offsets
 
 ROOM = 500_000
 """Beyond this many matches a tile is crowded, and it is worth looking for the ones that decide."""
@@ -79,7 +79,7 @@ class TileTask:
         if "left_key" in self.columns:
             values |= {"left_key": left.keys.take(found.i), "right_key": right.keys.take(found.j)}
         if PER in self.columns:
-            values[PER] = encode_strings(right.fields[PER].strings[found.j])
+            values[PER] = right.fields[PER].take(found.j).to_bytes()
         values |= {f"score_{n}": row for n, row in enumerate(found.scores)} | {"similarity": found.similarity}
         values |= {f"distance_{n}": row for n, row in zip(self.plan.counted, found.distances, strict=True)}
         for n in range(len(self.plan.conditions) if self.details else 0):
@@ -87,7 +87,7 @@ class TileTask:
             for table, rows in (
                 ((left, found.i), (right, found.j)) if f"left_text_{n}" in self.columns else ()
             ):
-                values[f"{table.side}_text_{n}"] = encode_strings(table.clean(n)[0].strings[rows])
+                values[f"{table.side}_text_{n}"] = table.clean(n)[0].take(rows).to_bytes()
         return values
 
     def admit(self, matcher: Matcher, label: int) -> list[Admit]:

@@ -2,7 +2,8 @@
 
 import re
 import unicodedata
-from enum import IntEnum
+
+from fuzzyspark.kernels.words import Kind
 
 _APOSTROPHES = "'`´‘’‛′ʹʻʼʽʾʿ\u1ffd"
 # Unicode would spell some of these out ("TM"), or calls them symbols; in a name they are decoration.
@@ -20,17 +21,6 @@ _PLAIN_LETTERS = {
     **{"ؤ": "و", "ک": "ك"},
 }
 _MARKED_LATIN = re.compile(r"LATIN (SMALL|CAPITAL) LETTER ([A-Z]) WITH ")
-
-
-class Kind(IntEnum):
-    """The part that a character plays in a value. Those up to `SYMBOL` make up words."""
-
-    LETTER = 1
-    DIGIT = 2
-    SYMBOL = 3
-    PUNCTUATION = 4
-    OPENER = 5  # Punctuation after which a number can begin.
-    SPACE = 6
 
 
 def classify(char: str) -> Kind:

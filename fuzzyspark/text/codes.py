@@ -7,7 +7,9 @@ import numpy as np
 
 from fuzzyspark.kernels.pairs import find_lowest_shared
 from fuzzyspark.kernels.terms import combine_hashes, hash_slices
-from fuzzyspark.text.strings import Texts, expand_ranges
+from fuzzyspark.text.phonetic import PhoneticCodes
+from fuzzyspark.text.ranges import expand_ranges
+from fuzzyspark.text.strings import Texts
 
 
 class Codes(NamedTuple):
@@ -41,6 +43,12 @@ class Codes(NamedTuple):
         flat = cls.from_texts(Texts([each for strings in lists for each in strings]))
         rows = np.repeat(np.arange(len(lists)), np.fromiter(map(len, lists), np.int64, len(lists)))
         return cls(rows[flat.rows], flat.values)
+
+    @classmethod
+    def from_sounds(cls, texts: Texts, code: str, length: int | None) -> "Codes":
+        """The hashes of each string's phonetic codes."""
+        rows, codes = PhoneticCodes(texts, code, length).list_all()
+        return cls(rows, cls.from_texts(codes).values)
 
     @classmethod
     def union(cls, parts: Sequence["Codes"]) -> "Codes":

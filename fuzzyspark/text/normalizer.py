@@ -5,12 +5,14 @@ from functools import cache, lru_cache
 from os import PathLike
 from typing import Annotated, Any, Literal, Self
 
+import numpy as np
 from pydantic import AfterValidator, ValidationInfo, field_validator, model_validator
 
 from fuzzyspark.errors import describe_unknown
 from fuzzyspark.model import Model
 from fuzzyspark.text import word_steps
 from fuzzyspark.text.batch_rules import CharacterFolder, get_folder
+from fuzzyspark.text.strings import Texts
 from fuzzyspark.text.styles.base import END
 from fuzzyspark.text.styles.contacts import check_region
 from fuzzyspark.text.styles.registry import STYLES
@@ -70,34 +72,42 @@ class Normalizer(Model):
 
     def apply(self, values: Sequence[str]) -> list[str]:
         """The normalised form of each value."""
-        fold, steps = self._get_folder(), _build_word_steps(self).values()
-        results: list[str] = []
-        for start in range(0, len(values), _CHUNK):
-            chunk = list(values[start : start + _CHUNK])
-            texts = fold(self._rewrite(chunk))
+        return self.clean(Texts(values)).strings.tolist()
+
+    def clean(self, texts: Texts) -> Texts:
+        """`apply`, for a column."""
+        steps, parts = _build_word_steps(self).values(), []
+        for start in range(0, len(texts), _CHUNK):
+            chunk = texts.cut(start, start + _CHUNK)
+            part = self._get_folder()(self._rewrite(chunk))
             if steps:
-                texts = list(map(" ".join, _apply_steps(steps, texts)))
-            results += texts if all(texts) else map(_restore_erased, texts, chunk)
-        return results
+                part = Texts(list(map(" ".join, _apply_steps(steps, part))))
+            if len(erased := np.flatnonzero((part.lengths == 0) & (chunk.lengths > 0))):
+                part = part.patch(erased, Texts(list(map(_restore_erased, chunk.pick(erased)))))
+            parts.append(part)
+        return Texts.concat(parts)
 
     def steps(self, value: str) -> list[tuple[str, str]]:
         """Each step that is switched on, with the text after it. The last text is what `apply` gives."""
-        signs = self.delimiters, self.ignore
-        (written,), texts = self._rewrite([value]), {}
+        written, texts = self._rewrite(Texts([value])), {}
+
+        def fold(case: bool, accents: bool, punctuation: bool) -> str:
+            return get_folder(case, accents, punctuation, self.delimiters, self.ignore)(written).strings[0]
+
         if self.style or self.transliterate:
-            texts["spelling"] = written
-        texts["width and spaces"] = get_folder(False, False, False, *signs)([written])[0]
+            texts["spelling"] = written.strings[0]
+        texts["width and spaces"] = fold(False, False, False)
         if self.case:
-            texts["case"] = get_folder(True, False, False, *signs)([written])[0]
+            texts["case"] = fold(True, False, False)
         if self.accents:
-            texts["accents"] = get_folder(self.case, True, False, *signs)([written])[0]
-        text = self._get_folder()([written])[0]
+            texts["accents"] = fold(self.case, True, False)
+        text = fold(self.case, self.accents, self.punctuation)
         if self.punctuation:
             texts["punctuation"] = text
         for name, step in _build_word_steps(self).items():
             text = texts[name] = " ".join(step(text.split()))
         if not text and value.strip():
-            texts["kept as it is"] = _restore_erased(text, value)
+            texts["kept as it is"] = _restore_erased(value)
         return list(texts.items())
 
     def extend(self, *, synonyms: Any = None, stop_words: Any = None) -> Self:
@@ -110,18 +120,18 @@ class Normalizer(Model):
         ]
         return self.replace(synonyms=[*kept, *more.synonyms], stop_words=self.stop_words + more.stop_words)
 
-    def _rewrite(self, values: list[str]) -> list[str]:
+    def _rewrite(self, texts: Texts) -> Texts:
         if self.style:
-            text = END.join(["", *(each.replace(END, " ") for each in values), ""])
-            values = STYLES[self.style].rewrite(text, self.region).split(END)[1:-1]
-        return list(map(transliterate, values)) if self.transliterate else values
+            text = END.join(["", *(each.replace(END, " ") for each in texts.strings.tolist()), ""])
+            texts = Texts(STYLES[self.style].rewrite(text, self.region).split(END)[1:-1])
+        return Texts(list(map(transliterate, texts.strings.tolist()))) if self.transliterate else texts
 
     def _get_folder(self) -> CharacterFolder:
         return get_folder(self.case, self.accents, self.punctuation, self.delimiters, self.ignore)
 
     def _split_phrases(self, texts: Sequence[str]) -> list[word_steps.Phrase]:
         """Entries of a word list, in the form in which the word steps meet them in a value."""
-        folded = self._get_folder()(list(map(transliterate, texts)) if self.transliterate else texts)
+        folded = self._get_folder()(Texts(list(map(transliterate, texts)) if self.transliterate else texts))
         return list(map(tuple, _apply_steps(self._list_regroupings().values(), folded)))
 
     def _list_regroupings(self) -> dict[str, word_steps.WordStep]:
@@ -172,15 +182,15 @@ class Normalizer(Model):
         return self
 
 
-def _apply_steps(steps: Iterable[word_steps.WordStep], texts: Iterable[str]) -> Iterable[list[str]]:
-    split: Iterable[list[str]] = map(str.split, texts)
+def _apply_steps(steps: Iterable[word_steps.WordStep], texts: Texts) -> Iterable[list[str]]:
+    split: Iterable[list[str]] = map(str.split, texts.strings.tolist())
     for step in steps:
         split = map(step, split)
     return split
 
 
-def _restore_erased(text: str, value: str) -> str:
-    return text or " ".join(value.split())
+def _restore_erased(value: str) -> str:
+    return " ".join(value.split())
 
 
 @cache

@@ -95,6 +95,8 @@ class TestOneLargeFile:
     def test_many_tasks_parse_it(self, run):
         content = saved([NAMES, *self.MANY[:300], NAMES, *self.MANY[300:], ["Total", "", "9"]], delimiter=";")
         Path("a b.csv").write_bytes(('"Best" cities\n' + content).encode())
+        # Chunks go to tasks by a hash of the file's path, so a few might all fall to two tasks.
+        run.spark.conf.set("spark.sql.files.maxPartitionBytes", 900)
         frame = frame_of(run, "a b.csv", doubtful_rows="drop")
         assert sorted(map(tuple, frame.collect())) == list(self.MANY)
         assert frame.selectExpr("spark_partition_id()").distinct().count() > 2

@@ -10,9 +10,9 @@ import re
 from dataclasses import dataclass
 from fractions import Fraction
 
-from fuzzyspark.text.phonetic import code_phonetically
 from fuzzyspark.text.styles.registry import STYLES
 from tests.oracle.metrics import EDITS, grams, scorer
+from tests.text.sounds import code_phonetically
 
 
 @dataclass

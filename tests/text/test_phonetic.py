@@ -3,7 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fuzzyspark.errors import ConfigError
-from fuzzyspark.text.phonetic import CODES, code_phonetically
+from fuzzyspark.text.phonetic import CODES
+from tests.text.sounds import code_phonetically
 from tests.text.test_normalizer import values
 
 
