@@ -119,7 +119,7 @@ def workers(folder: Path) -> None:
 def large(folder: Path) -> None:
     show("Work", "Seconds", "Rows out", "Tiles", "Shuffled to tiles, MB", "Worker peak, MB")
     with bench(ui=True) as session:
-        session.store(*_made_up(folder, 10_000_000, 1_000_000))
+        session.store(*_made_up(folder, 10_000_000, 10_000_000))
         took, stage = session.join(on=EDITS, threshold=0.85), session.matching_stage()
         figures = (
             f"{len(session.result()):,}",
@@ -127,7 +127,7 @@ def large(folder: Path) -> None:
             stage["shuffleReadBytes"] >> 20,
             _worker_megabytes(),
         )
-        show("10,000,000 x 1,000,000, `levenshtein` 0.85", took, *figures)
+        show("10,000,000 x 10,000,000, `levenshtein` 0.85", took, *figures)
 
 
 def sizing(_: Path) -> None:
