@@ -27,3 +27,8 @@ def guard_write(path: str | PathLike[str]) -> Iterator[None]:
         yield
     except OSError as error:
         raise ConfigError(f"cannot write {path}: {error.strerror}") from None
+
+
+def make_printable(text: str) -> str:
+    """With a space for each character that would steer a terminal, or end a line."""
+    return "".join(each if each.isprintable() else " " for each in text)

@@ -5,6 +5,7 @@ import shlex
 import shutil
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 import fuzzyspark as fs
@@ -30,6 +31,17 @@ def test_the_command_runs(classic, tmp_path, monkeypatch):
     (command,) = re.findall(r"^fuzzyspark (.*)", README, re.MULTILINE)
     assert main(shlex.split(command)) == 0
     assert classic.read.parquet(str(tmp_path / "out/signups")).count() > 5
+
+
+def test_the_manuals_three_tasks_run(classic, tmp_path, monkeypatch):
+    shutil.copytree(ROOT / "conf", tmp_path / "conf")
+    monkeypatch.chdir(tmp_path)
+    commands = re.findall(r"^fuzzyspark (.*)", (ROOT / "docs/README.md").read_text(), re.MULTILINE)
+    assert [main(shlex.split(each)) for each in commands] == [0] * 4
+    linked, grouped, golden = (pd.read_parquet(f"out/{name}") for name in ("linked", "grouped", "golden"))
+    assert len(linked) == len(pd.read_csv("conf/data/signups.csv"))
+    assert len(golden) == grouped.group_id.nunique() < len(grouped)
+    assert len(pd.read_parquet("out/nightly")) == linked.account.count() > 5
 
 
 @pytest.mark.parametrize(

@@ -14,6 +14,7 @@ from pyspark.sql.types import DataType, DoubleType, StringType
 
 from fuzzyspark.conditions.text import Text
 from fuzzyspark.errors import ConfigError, DataError
+from fuzzyspark.spark.runtime import check_runtime
 from fuzzyspark.text.phonetic import PhoneticCodes, check_code
 from fuzzyspark.text.strings import Texts
 
@@ -65,6 +66,9 @@ class _Function(NamedTuple):
     compute: Callable[..., pa.Array]
 
     def make_udf(self) -> Any:
+        if spark := SparkSession.getActiveSession():
+            check_runtime(spark)
+
         def run(*columns: pa.Array) -> pa.Array:
             results = self.compute(*map(_read_texts, columns))
             for column in columns:

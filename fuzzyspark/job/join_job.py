@@ -13,6 +13,7 @@ from fuzzyspark.job.join_result import JoinResult
 from fuzzyspark.job.run import Run
 from fuzzyspark.job.summary import Report
 from fuzzyspark.job.write.outputs import Outputs
+from fuzzyspark.printing import make_printable
 from fuzzyspark.spark.binding import bind_tables
 
 
@@ -83,7 +84,7 @@ def print_rows(frame: DataFrame, count: int) -> None:
 
     def make_cell(value: Any) -> text.Text:
         shown = "" if value is None else f"{value:.3f}" if isinstance(value, float) else str(value)
-        return text.Text("".join(each if each.isprintable() else " " for each in shown))
+        return text.Text(make_printable(shown))
 
     grid = table.Table(*(table.Column(make_cell(name)) for name in frame.columns), box=box.SIMPLE_HEAD)
     for row in sorted(frame.take(count), key=lambda row: [str(value) for value in row]):

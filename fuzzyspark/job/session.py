@@ -12,6 +12,7 @@ from pyspark import SparkConf
 from pyspark.sql import SparkSession
 
 from fuzzyspark.errors import ConfigError
+from fuzzyspark.job import daemon
 from fuzzyspark.job.settings import JARS, Say, add_jars, apply_to_session, apply_to_submitted_jvm
 from fuzzyspark.spark.internals import attach_to_spark_submit, is_local_master
 
@@ -72,6 +73,8 @@ def _start(settings: Mapping[str, str], small: bool, verbose: bool, say: Say) ->
         defaults["spark.sql.shuffle.partitions"] = str((os.cpu_count() or 1) * (1 if small else 8))
     if local and not submitted:
         defaults |= _choose_jvm_settings(small)
+    if preloads := local and not submitted and daemon.can_preload(conf):
+        defaults[daemon.SETTING] = daemon.MODULE
     for key, value in defaults.items():
         conf.setIfMissing(key, value)
     with nullcontext() if verbose or submitted or not local else _silence_jvm():
@@ -79,6 +82,8 @@ def _start(settings: Mapping[str, str], small: bool, verbose: bool, say: Say) ->
     spark.sparkContext.setLogLevel(level)  # from Spark 4 on, this call reaches the executors
     # PySpark's own handler calls the JVM in the middle of another call, which turns Ctrl-C into a crash.
     signal.signal(signal.SIGINT, signal.default_int_handler)
+    if preloads:
+        daemon.start_early(spark)
     return spark
 
 

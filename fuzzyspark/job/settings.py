@@ -12,7 +12,7 @@ from pyspark.sql import SparkSession
 
 from fuzzyspark.errors import ConfigError
 from fuzzyspark.job.failures import blame
-from fuzzyspark.spark.internals import add_session_jar, extend_class_path, get_jvm
+from fuzzyspark.spark.internals import add_session_jar, extend_class_path, get_jvm, read_setting
 
 JARS = "spark.jars"
 Say = Callable[[str], None]
@@ -88,9 +88,7 @@ def _name_in_session(key: str) -> str:
 
 
 def _read(spark: SparkSession, key: str) -> str | None:
-    with suppress(AnalysisException):  # a service may hide a setting
-        return spark.conf.get(_name_in_session(key), None) or spark.conf.get(key, None)
-    return None
+    return read_setting(spark, _name_in_session(key)) or read_setting(spark, key)
 
 
 def _set(spark: SparkSession, key: str, value: str) -> bool:

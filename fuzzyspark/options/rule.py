@@ -14,7 +14,7 @@ from fuzzyspark.errors import ConfigError, describe_unknown
 from fuzzyspark.model import Model
 from fuzzyspark.options.probability import Probability
 from fuzzyspark.options.toml_files import read_tables, write_tables
-from fuzzyspark.printing import Printed, guard_write
+from fuzzyspark.printing import Printed, guard_write, make_printable
 
 Linkage = Literal["center", "connected", "average"]
 _SAVED = ("threshold", "linkage", "probability", "on")
@@ -65,7 +65,7 @@ class Rule(Printed, Model):
     def to_toml(self, sources: Mapping[str, Mapping[str, Any]] | None = None) -> str:
         """A config's `[join]`, or with a linkage its `[group]`, after any tables that name the inputs."""
         lines = [f"{_OPENING} Edit it as any config.", "", *str(self).splitlines()]
-        comments = "\n".join([lines[0], *(f"# {_make_printable(each)}".rstrip() for each in lines[1:])])
+        comments = "\n".join([lines[0], *(f"# {make_printable(each)}".rstrip() for each in lines[1:])])
         tables = {**(sources or {}), "group" if self.linkage else "join": self.list_options()}
         return f"{comments}\n\n{write_tables(tables)}"
 
@@ -95,10 +95,6 @@ def check_rule_path(path: str | PathLike[str]) -> None:
         with open(path, "rb") as file:
             if file.read(len(_OPENING)) not in (_OPENING.encode(), b""):
                 raise ConfigError(f"{path} exists and is not a saved rule: name another file")
-
-
-def _make_printable(text: str) -> str:
-    return "".join(each if each.isprintable() else " " for each in text)
 
 
 def load_rule(path: str | PathLike[str]) -> Rule:

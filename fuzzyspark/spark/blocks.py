@@ -10,7 +10,7 @@ from math import ceil, prod
 
 import numpy as np
 import pyarrow as pa
-from pyspark.sql import Column, DataFrame
+from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from fuzzyspark.conditions.base import Side
@@ -70,33 +70,26 @@ def route_keys(keys: DataFrame, plan: Plan, side: Side, tiles: Tiling) -> DataFr
     layout, left = tiles.layout, side == "left"
     if tiles.coded is not None:
         keys = _code_keys(keys.select("key"), plan, side, tiles.coded)
-    first, rows, columns = (
-        _look_up(each, F.col("bucket")) for each in (layout.first, layout.rows, layout.columns)
-    )
-    part = F.pmod(F.xxhash64(F.lit(1), "key"), rows if left else columns).cast("int")
+    first, rows, columns = (_look_up(each, "bucket") for each in (layout.first, layout.rows, layout.columns))
+    part = f"int(pmod(xxhash64(1, key), {rows if left else columns}))"
     start, step, count = (
-        (first + part * columns, F.lit(1), columns) if left else (first + part, columns, rows)
+        (f"{first} + {part} * {columns}", "1", columns) if left else (f"{first} + {part}", columns, rows)
     )
     carried = [name for name in keys.columns if name != "bucket"]
-    copies = keys.select(
-        *carried, F.explode(F.sequence(start, start + (count - 1) * step, step)).alias("tile")
-    )
-    return copies.select(
-        _look_up(label_tiles(layout.tiles), F.col("tile")).alias("tile"),
-        F.lit(left).alias("is_left"),
-        *carried,
-    )
+    copies = f"explode(sequence({start}, {start} + ({count} - 1) * {step}, {step})) AS tile"
+    label = _look_up(label_tiles(layout.tiles), "tile")
+    return keys.selectExpr(*carried, copies).selectExpr(f"{label} AS tile", f"{left} AS is_left", *carried)
 
 
 def assign_buckets(codes: np.ndarray) -> np.ndarray:
     return (codes >> 32) % BUCKETS
 
 
-def _look_up(values: np.ndarray, index: Column) -> Column:
+def _look_up(values: np.ndarray, index: str) -> str:
+    """In SQL, as columns take dozens of calls to the JVM. Spark folds the list into one constant."""
     if (values == values[0]).all():
-        return F.lit(int(values[0]))
-    # Spark folds this into one constant. A literal array would be built with a call for each element.
-    return F.split(F.lit(",".join(map(str, values.tolist()))), ",").cast("array<int>")[index]
+        return str(values[0])
+    return f"CAST(split('{','.join(map(str, values.tolist()))}', ',') AS array<int>)[{index}]"
 
 
 def _code_keys(keys: DataFrame, plan: Plan, side: Side, coded: tuple[int, ...]) -> DataFrame:

@@ -20,6 +20,13 @@ def get_jvm(spark: SparkSession) -> Any:
     return None if "connect" in type(spark).__module__ else spark._jvm
 
 
+def read_setting(spark: SparkSession, key: str) -> str | None:
+    """None if it is not set, or if a service hides it."""
+    with suppress(PySparkException):
+        return spark.conf.get(key, None)
+    return None
+
+
 def is_local(spark: SparkSession) -> bool:
     """Whether tasks run on the driver's machine, and so see its temporary files."""
     return get_jvm(spark) is not None and is_local_master(str(spark.sparkContext.master))
@@ -169,9 +176,8 @@ def reuses_shuffle(rows: Any) -> bool:
     Spark shares it between plans that it finds equal, and many connectors never equal themselves. A Connect
     client cannot ask, so it trusts only the scans that are known to.
     """
-    with suppress(PySparkException):  # a service may hide the setting, and then it cannot be changed
-        if rows.sparkSession.conf.get("spark.sql.exchange.reuse").lower() != "true":
-            return False
+    if (read_setting(rows.sparkSession, "spark.sql.exchange.reuse") or "true").lower() != "true":
+        return False
     if hasattr(rows, "_jdf"):
         uses = rows.union(rows)._jdf.queryExecution().sparkPlan().children()
         return uses.size() != 2 or uses.apply(0).sameResult(uses.apply(1))  # an empty input leaves no union

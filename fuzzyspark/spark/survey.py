@@ -8,7 +8,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from pyspark.errors import PySparkException
 from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
 
@@ -16,7 +15,7 @@ from fuzzyspark.conditions.base import ColumnPair, InputLimit, Side
 from fuzzyspark.errors import DataError
 from fuzzyspark.scoring.plan import Plan
 from fuzzyspark.spark.frames import KeyedFrame, union_all
-from fuzzyspark.spark.internals import is_local
+from fuzzyspark.spark.internals import is_local, read_setting
 from fuzzyspark.spark.layout import Sizes, estimate_work
 
 BUCKETS = 1024
@@ -91,10 +90,7 @@ def _find_most_cores(spark: SparkSession) -> int:
     """0 if the cluster does not grow. Where an executor's cores are not set, they are guessed."""
 
     def read(name: str, default: str) -> str:
-        try:
-            return str(spark.conf.get(f"spark.{name}", default))
-        except PySparkException:  # a service may hide its settings
-            return default
+        return read_setting(spark, f"spark.{name}") or default
 
     if read("dynamicAllocation.enabled", "false").lower() != "true" or is_local(spark):
         return 0
