@@ -1,4 +1,4 @@
-"""Small loops over listed rows, and pairs of them."""
+"""Small loops over listed pairs of rows."""
 
 import numpy as np
 
@@ -55,13 +55,3 @@ def find_lowest_shared(
             for q in range(right_offsets[j[e]], right_offsets[j[e] + 1]):
                 if left_codes[p] == right_codes[q] and (not shared[e] or left_codes[p] < lowest[e]):
                     shared[e], lowest[e] = True, left_codes[p]
-
-
-@lean_kernel
-def gather_runs(values: np.ndarray, offsets: np.ndarray, rows: np.ndarray, gap: int, out: np.ndarray) -> None:
-    """Write the runs `values[offsets[row]:offsets[row + 1]]`, and skip `gap` places after each."""
-    at = np.uint64(0)
-    for e in range(len(rows)):
-        for p in range(offsets[rows[e]], offsets[rows[e] + 1]):
-            out[at], at = values[np.uint64(p)], at + np.uint64(1)
-        at += np.uint64(gap)

@@ -5,17 +5,16 @@ from typing import Any
 
 from fuzzyspark.conditions.base import SIDES, Side, wrap_in_list
 from fuzzyspark.errors import ConfigError
-from fuzzyspark.options.labels import (
+from fuzzyspark.options.label_sources import (
     DECISION_HEADINGS,
     SHORT_SIDES,
     Grid,
     find_id_column,
     fold_heading,
-    name_heading,
     open_grids,
     read_decision,
-    spell,
 )
+from fuzzyspark.options.labels import name_heading, spell
 from fuzzyspark.spark.schema import locate_column
 
 _ADVICE = "a column for each side, such as left_id and right_id, and perhaps match"

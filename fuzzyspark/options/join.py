@@ -11,7 +11,8 @@ from fuzzyspark.conditions.base import Condition, Side, Similarity
 from fuzzyspark.conditions.registry import BlockKeys, Conditions
 from fuzzyspark.errors import ConfigError, describe_unknown
 from fuzzyspark.model import Model
-from fuzzyspark.options.labels import Label, read_labels
+from fuzzyspark.options.label_sources import read_labels
+from fuzzyspark.options.labels import Label
 from fuzzyspark.options.preferences import Preferences
 from fuzzyspark.options.probability import Probability
 from fuzzyspark.options.rule import expand_rule

@@ -12,7 +12,8 @@ from pyspark.sql import types as T
 
 from fuzzyspark.conditions.base import Side
 from fuzzyspark.errors import ConfigError, describe_unknown
-from fuzzyspark.options.labels import Label, Record, find_id_column, find_text_column, fold_heading, spell
+from fuzzyspark.options.label_sources import find_id_column, fold_heading
+from fuzzyspark.options.labels import Label, Record, find_text_column, spell
 from fuzzyspark.scoring.key_table import KeyTable
 from fuzzyspark.scoring.overrides import locate_rows
 from fuzzyspark.scoring.plan import RECORD, Plan

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fuzzyspark.kernels.pairs import gather_runs
+from fuzzyspark.kernels.features import copy_runs
 from fuzzyspark.text.ranges import make_offsets
 
 _NARROWING = 500
@@ -56,8 +56,8 @@ class Texts:
 
     @cached_property
     def strings(self) -> np.ndarray:
-        spaced = np.zeros(len(self.points) + len(self), np.uint32)
-        gather_runs(self.points, self.offsets, np.arange(len(self)), 1, spaced)
+        spaced, rows = np.zeros(len(self.points) + len(self), np.uint32), np.arange(len(self))
+        copy_runs(self.points, self.offsets, rows, 0, spaced, self.offsets[:-1] + rows)
         text = _decode_points(spaced)
         if len(parts := text.split("\0")[:-1]) > len(self):  # a string has a NUL of its own
             parts = [text[start : stop - 1] for start, stop in pairwise(make_offsets(self.lengths + 1))]
@@ -106,7 +106,9 @@ class Texts:
         """Some rows, without making objects of them."""
         offsets = make_offsets(self.lengths[rows])
         points = np.empty(offsets[-1], np.uint32)
-        gather_runs(self.points, self.offsets, rows.astype(np.int64, copy=False), 0, points)
+        copy_runs(
+            self.points, self.offsets, rows.astype(np.int64, copy=False), 0, points, offsets[:-1].copy()
+        )
         return _PointTexts(points, offsets)
 
     def narrow(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -8,7 +8,8 @@ from fuzzyspark.conditions.base import Condition
 from fuzzyspark.errors import ConfigError
 from fuzzyspark.options.group import GroupOptions
 from fuzzyspark.options.join import JoinOptions, MatchOptions
-from fuzzyspark.options.labels import Label, read_labels
+from fuzzyspark.options.label_sources import read_labels
+from fuzzyspark.options.labels import Label
 from fuzzyspark.options.rule import Rule
 from fuzzyspark.spark.binding import On, RightTable, open_stage, read_join_options
 from fuzzyspark.tuning.curves import compute_tuning, loosen

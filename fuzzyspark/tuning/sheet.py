@@ -7,7 +7,7 @@ import pandas as pd
 
 from fuzzyspark.errors import ConfigError
 from fuzzyspark.options.label_files import escape_cell
-from fuzzyspark.options.labels import DECISION
+from fuzzyspark.options.label_sources import DECISION
 from fuzzyspark.printing import guard_write
 from fuzzyspark.tables.xlsx_reader import import_openpyxl
 from fuzzyspark.tables.xlsx_writer import CELL_CHARACTERS, build_xlsx, count_characters

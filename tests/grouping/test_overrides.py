@@ -41,9 +41,9 @@ def list_groups(rows):
 )
 def test_pairs_that_must_and_must_not_be_together(spark, linkage):
     table = frame(spark, list(enumerate(NAMES)), "id int, name string")
-    plain, mended = (
-        fs.fuzzy_group(table, "name", linkage=linkage, overrides=each).collect() for each in (None, OVERRIDES)
-    )
+    plain = fs.fuzzy_group(table, "name", linkage=linkage).collect()
+    with pytest.warns(UserWarning, match="1 of 4 overrides found no row"):
+        mended = fs.fuzzy_group(table, "name", linkage=linkage, overrides=OVERRIDES).collect()
     assert list_groups(plain) == [[0, 1, 2, 3, 4], [5], [6, 7], [8, 9]]
     assert list_groups(mended) == [[0, 1], [2], [3, 4], [5, 6, 7], [8, 9]]
     assert sum(row.is_canonical for row in mended) == 5

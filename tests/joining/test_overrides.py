@@ -56,7 +56,8 @@ BEST = [("Bern", "Berne"), ("Lima", "Limassol"), ("Wien", "Vienna")]
 def test_overrides_hold_with_each_keep_and_how(spark, options, expected):
     left = spark.createDataFrame([("Bern",), ("Wien",), ("Lima",), ("Oslo",)], "a string")
     right = spark.createDataFrame([("Bern",), ("Berne",), ("Vienna",), ("Lima",), ("Limassol",)], "b string")
-    rows = fs.fuzzy_join(left, right, fs.Text("a", "b"), overrides=OVERRIDES, **options).collect()
+    with pytest.warns(UserWarning, match="1 of 4 overrides found no row"):
+        rows = fs.fuzzy_join(left, right, fs.Text("a", "b"), overrides=OVERRIDES, **options).collect()
     assert sorted((row[:2] for row in rows), key=str) == sorted(expected, key=str)
 
 
@@ -83,7 +84,8 @@ def test_overrides_and_reports_on_a_stored_index(table, tmp_path):
         table(["Bern", "Wien"]),
         fs.build_index(table(["Bern", "Berne", "Vienna"]), "name", tmp_path / "i"),
     )
-    rows = fs.fuzzy_join(left, index, keep="best", overrides=OVERRIDES).collect()
+    with pytest.warns(UserWarning, match="2 of 4 overrides found no row"):
+        rows = fs.fuzzy_join(left, index, keep="best", overrides=OVERRIDES).collect()
     assert sorted(row[:2] for row in rows) == [("Bern", "Berne"), ("Wien", "Vienna")]
     assert fs.estimate(left, index, overrides=OVERRIDES).matches == 2
     assert fs.tune(left, index, overrides=OVERRIDES).curve.output_rows[0.9] == 1

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 import fuzzyspark as fs
-from fuzzyspark.options.labels import read_labels
+from fuzzyspark.options.label_sources import read_labels
 from fuzzyspark.tuning.sheet import write_sheet
 
 ON = [fs.Text("name", "city")]

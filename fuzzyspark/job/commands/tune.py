@@ -17,7 +17,7 @@ from fuzzyspark.job.join_inputs import read_inputs
 from fuzzyspark.job.read.sources import read_source
 from fuzzyspark.job.run import start_run
 from fuzzyspark.job.write.output_config import Output
-from fuzzyspark.options.labels import read_labels
+from fuzzyspark.options.label_sources import read_labels
 from fuzzyspark.printing import guard_write
 from fuzzyspark.reporting.phrases import format_count
 from fuzzyspark.tuning.api import SAMPLE, tune_group, tune_join
