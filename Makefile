@@ -15,7 +15,7 @@ APT := apt-get update -q && apt-get install -qy --no-install-recommends
 
 demo: .venv/installed java
 	$(BIN)/fuzzyspark join conf/data/signups.csv conf/data/accounts.csv --how left --keep best \
-		--out out/signups --overwrite --show 10
+		--out out/demo --overwrite --show 10
 
 test: lint java
 	$(BIN)/pytest $(PARALLEL)

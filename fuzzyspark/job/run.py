@@ -27,6 +27,8 @@ class Run:
     progress: Progress
     secrets: Secrets
     cleanup: ExitStack
+    owns_spark: bool
+    """Whether Spark's driver ends with the run."""
 
     def keep(self, frame: DataFrame) -> DataFrame:
         """Compute `frame` once, however often the run uses it."""
@@ -57,6 +59,7 @@ def start_run(config: Config, secrets: Secrets, *, verbose: bool = False) -> Ite
     """Start Spark for `config`, and tidy up when the block ends."""
     progress = Progress(secrets)
     with ExitStack() as cleanup:
+        was_open = SparkSession.getActiveSession() is not None
         with progress.stage("start"):
             small = all(_is_small(source.path) for source in config.list_sources())
             spark = cleanup.enter_context(
@@ -65,7 +68,7 @@ def start_run(config: Config, secrets: Secrets, *, verbose: bool = False) -> Ite
         check_runtime(spark)  # reading an input may use Arrow too
         if get_jvm(spark) is not None:
             progress.tracker = spark.sparkContext.statusTracker()
-        yield Run(spark, progress, secrets, cleanup)
+        yield Run(spark, progress, secrets, cleanup, not was_open and get_jvm(spark) is not None)
 
 
 def _is_small(path: str | None) -> bool:

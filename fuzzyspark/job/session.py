@@ -13,7 +13,14 @@ from pyspark.sql import SparkSession
 
 from fuzzyspark.errors import ConfigError
 from fuzzyspark.job import daemon
-from fuzzyspark.job.settings import JARS, Say, add_jars, apply_to_session, apply_to_submitted_jvm
+from fuzzyspark.job.settings import (
+    JARS,
+    Say,
+    add_jars,
+    apply_to_session,
+    apply_to_submitted_jvm,
+    name_missing_jars,
+)
 from fuzzyspark.spark.internals import attach_to_spark_submit, is_local_master
 
 # Below this size of input, a run ends before the JVM's optimising compiler has paid for itself.
@@ -77,11 +84,11 @@ def _start(settings: Mapping[str, str], small: bool, verbose: bool, say: Say) ->
         defaults[daemon.SETTING] = daemon.MODULE
     for key, value in defaults.items():
         conf.setIfMissing(key, value)
-    with nullcontext() if verbose or submitted or not local else _silence_jvm():
+    if not submitted:
+        name_missing_jars(settings.get(JARS, ""), say)
+    with _defer_stop(), nullcontext() if verbose or submitted or not local else _silence_jvm():
         spark = SparkSession.builder.config(conf=conf).getOrCreate()
     spark.sparkContext.setLogLevel(level)  # from Spark 4 on, this call reaches the executors
-    # PySpark's own handler calls the JVM in the middle of another call, which turns Ctrl-C into a crash.
-    signal.signal(signal.SIGINT, signal.default_int_handler)
     if preloads:
         daemon.start_early(spark)
     return spark
@@ -98,6 +105,31 @@ def _choose_jvm_settings(small: bool) -> dict[str, str]:
         "spark.driver.bindAddress": "127.0.0.1",
         "spark.ui.enabled": "false",
     }
+
+
+@contextmanager
+def _defer_stop() -> Iterator[None]:
+    """A first Ctrl-C or SIGTERM waits until the block ends, as a JVM whose start is cut short never exits.
+
+    It also removes the handler that PySpark sets, which calls the JVM in the middle of another call and so
+    turns Ctrl-C into a crash.
+    """
+    stops: list[int] = []
+
+    def note(number: int, _: object) -> None:
+        if stops:
+            raise KeyboardInterrupt
+        stops.append(number)
+
+    signal.signal(signal.SIGINT, note)
+    previous = signal.signal(signal.SIGTERM, note)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        signal.signal(signal.SIGTERM, previous)
+        if stops:
+            raise KeyboardInterrupt
 
 
 @contextmanager

@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from itertools import chain
 
 from pyspark import SparkConf
 from pyspark.errors import AnalysisException
@@ -58,14 +59,17 @@ def apply_to_session(spark: SparkSession, settings: Mapping[str, str], say: Say)
 
 def add_jars(spark: SparkSession, names: str, say: Say) -> None:
     """`names` is the value of `spark.jars`."""
-    found = _find_jars(names)
-    _load_local_jars(found)
-    for name, jars in found.items():
+    name_missing_jars(names, say)
+    _load_local_jars(found := _find_jars(names))
+    for jar in chain.from_iterable(found.values()):
+        with blame(JARS):
+            add_session_jar(spark, jar)
+
+
+def name_missing_jars(names: str, say: Say) -> None:
+    for name, jars in _find_jars(names).items():
         if not jars:
-            say(f"{JARS}: {name} is not applied, as the driver has no such file; pass it with --jars")
-        for jar in jars:
-            with blame(JARS):
-                add_session_jar(spark, jar)
+            say(f"{JARS}: {name} is not applied, as the driver has no such file; mend it, or use --jars")
 
 
 def _load_local_jars(found: Mapping[str, list[str]]) -> None:

@@ -42,6 +42,10 @@ class Report:
                 folders += [locate(spark, place.path)] if place.path else []
         if any(folder.holds(file) for folder in folders):
             raise ConfigError("summary.path lies inside an input or an output; name another file")
+        if not file.exists():  # so that no output is replaced by a run that must then fail
+            with blame("summary.path"):
+                file.write(b"")
+                file.delete()
         return file
 
     def __enter__(self) -> "Report":

@@ -133,3 +133,33 @@ def test_a_stopped_run_says_so_and_publishes_nothing(number):
     assert Path("job.log").read_text().endswith("fuzzyspark: match\nfuzzyspark: stopped\n")
     assert not Path("out").exists()
     assert json.loads(Path("summary.json").read_text())["status"] == "failed"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_run_that_is_stopped_as_spark_starts_leaves_no_process(number):
+    write_job(10)
+
+    def list_commands():
+        listed = subprocess.run(
+            ["ps", "-o", "args=", "--sid", str(job.pid)], capture_output=True, check=False
+        )
+        return listed.stdout.decode()
+
+    with background(*FUZZYSPARK, "run", "job.toml", "--set", "spark.jars=absent.jar", log="job.log") as job:
+        wait_for(lambda: "java" in list_commands())
+        job.send_signal(number)
+        assert job.wait(120) == 130
+        wait_for(lambda: "java -" not in list_commands())
+    assert "absent.jar is not applied" in Path("job.log").read_text()
+    assert Path("job.log").read_text().endswith("fuzzyspark: stopped\n")
+
+
+@pytest.mark.slow
+def test_a_table_in_a_metastore_is_replaced_by_the_next_run():
+    expected = write_job(30)
+    Path("job.toml").write_text(Path("job.toml").read_text().replace('path = "out"', 'table = "matches"'))
+    assert "no metastore" in execute(*FUZZYSPARK, "run", "job.toml", expect=2).stderr
+    for _ in range(2):
+        execute(*FUZZYSPARK, "run", "job.toml", "--set", "spark.sql.catalogImplementation=hive")
+    assert len(pq.read_table("spark-warehouse/matches")) == len(expected)

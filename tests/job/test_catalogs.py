@@ -147,3 +147,17 @@ def test_a_table_is_put_back_when_a_later_output_fails(own, namespace):
     assert content(own, table=table) == [0, 1]
     assert [each.name for each in own.spark.catalog.listColumns(table) if each.isPartition] == ["day"]
     assert list_tables(own, namespace) == ["m"]
+
+
+def test_a_table_that_would_end_with_the_run_is_refused(own):
+    with pytest.raises(ConfigError, match=r'forgotten.*catalogImplementation = "hive"'):
+        publish(replace(own, owns_spark=True), numbers(own, 1), table="fleeting")
+    assert not own.owns_spark
+    assert not own.spark.catalog.tableExists("fleeting")
+
+
+def test_an_unknown_catalog_and_an_unknown_class_are_named_as_such(own):
+    with pytest.raises(ConfigError, match="no catalog of that name"):
+        publish(own, numbers(own, 1), table="nowhere.db.t")
+    with pytest.raises(ConfigError, match=r"cannot find a class \(org.example.Driver\).*spark.jars"):
+        publish(own, numbers(own, 1), table="t", url=DERBY, options={"driver": "org.example.Driver"})

@@ -122,6 +122,14 @@ def test_a_failed_check_publishes_nothing_and_says_so_in_the_summary(capsys):
     assert (summary("log/run.json")["status"], summary("log/run.json")["rows"]["left"]) == ("failed", 0)
 
 
+def test_a_summary_that_cannot_be_written_stops_the_run_before_the_match(capsys):
+    assert main([*JOIN, *settings("summary.path=left.csv/run.json")]) == 2
+    said = capsys.readouterr().err
+    assert "error: summary.path" in said
+    assert "fuzzyspark: match" not in said
+    assert not Path("out").exists()
+
+
 def test_an_empty_input_replaces_no_result_unless_that_is_allowed(run, capsys):
     publish(run, numbers(run, 1), path="out")
     again = [*JOIN, "--overwrite"]

@@ -86,6 +86,6 @@ def execute(args: Namespace) -> None:
         use = (
             f'Name it in a config as rule = "{args.out}"'
             if from_config
-            else f"To use it: fuzzyspark run {args.out} --set output.path=out"
+            else f"To use it: fuzzyspark run {args.out} --set output.path=out/matches"
         )
         print(f"\nWrote {args.out}. {use}")

@@ -9,9 +9,10 @@ from pyspark.errors import IllegalArgumentException
 from pyspark.sql import DataFrame
 
 from fuzzyspark.job.read.sources import Input, list_folders
-from fuzzyspark.job.write.catalog_name import UNFINISHED, CatalogName, find_plugin
+from fuzzyspark.job.write.catalog_name import SESSION_CATALOG, UNFINISHED, CatalogName, find_plugin
 from fuzzyspark.job.write.formats import make_writer
 from fuzzyspark.job.write.target import RenamedTarget
+from fuzzyspark.spark.internals import read_setting
 
 
 class CatalogTable(RenamedTarget):
@@ -34,6 +35,12 @@ class CatalogTable(RenamedTarget):
         return f"{table.catalog}.{table.namespace}.{table.name}".lower()
 
     def check(self, inputs: Sequence[Input]) -> None:
+        replaced = read_setting(self.run.spark, f"spark.sql.catalog.{SESSION_CATALOG}") or "builtin"
+        if self.run.owns_spark and self.place.is_in_memory() and replaced == "builtin":
+            raise self.refuse(
+                "would be forgotten when the run ends, as Spark has no metastore; set "
+                'sql.catalogImplementation = "hive" under [spark], or write to a path'
+            )
         if self.exists():
             folders = list_folders(self.run, self.run.spark.table(self.place.name))
             overlaps = any(path.overlaps(own) for each in inputs for path in each.paths for own in folders)

@@ -8,6 +8,7 @@ from pyspark.sql import DataFrame, DataFrameWriterV2, SparkSession
 
 from fuzzyspark.job.places import Options
 from fuzzyspark.job.read.sources import quote_column
+from fuzzyspark.spark.internals import read_setting
 
 SESSION_CATALOG = "spark_catalog"
 UNFINISHED = "unfinished"  # the mark of a copy that may still lack rows
@@ -32,6 +33,11 @@ class CatalogName(NamedTuple):
         elif len(parts) > 2 or parts[0] == SESSION_CATALOG or find_plugin(self.spark, parts[0]):
             return parts
         return [self.spark.catalog.currentCatalog(), *filter(None, parts)]
+
+    def is_in_memory(self) -> bool:
+        """Whether it is in Spark's own catalog, and that has no metastore."""
+        kind = read_setting(self.spark, "spark.sql.catalogImplementation") or "in-memory"
+        return kind == "in-memory" and self.qualify()[0] == SESSION_CATALOG
 
     def exists(self) -> bool:
         return self.spark.catalog.tableExists(self.name)
@@ -67,8 +73,7 @@ class CatalogName(NamedTuple):
 
     def rename(self, target: "CatalogName") -> None:
         self.spark.sql(f"ALTER TABLE {self.name} RENAME TO {_join(target.qualify()[1:])}")
-        in_memory = self.spark.conf.get("spark.sql.catalogImplementation", None) in (None, "in-memory")
-        if in_memory and target.qualify()[0] == SESSION_CATALOG and target.list_partition_columns():
+        if target.is_in_memory() and target.list_partition_columns():
             # Without a metastore, the partitions still point into the old folder.
             self.spark.sql(f"MSCK REPAIR TABLE {target.name} SYNC PARTITIONS")
 
