@@ -121,8 +121,9 @@ def _give_reason(error: BaseException) -> str:
     reason = ": ".join(dict.fromkeys(outermost_and_root))
     if "No suitable driver" in reason:
         return f"{reason}. Name the driver's jar in spark.jars, and its class in options.driver"
-    if "REQUIRES_SINGLE_PART_NAMESPACE" in reason:
-        return "Spark knows no catalog of that name; mend it, or set it up as sql.catalog.NAME under [spark]"
+    if found := re.search(r"REQUIRES_SINGLE_PART_NAMESPACE.* but got [^`]*`([^`]+)`", reason):
+        name = found[1]
+        return f"Spark has no catalog {name!r}; mend the name, or set sql.catalog.{name} under [spark]"
     if any(cause.kind.endswith("ClassNotFoundException") for cause in list_causes(error)):
         return f"Spark cannot find a class ({reason}); mend its name, or add its jar to spark.jars"
     return reason

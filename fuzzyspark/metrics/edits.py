@@ -4,17 +4,13 @@ from collections.abc import Sequence
 from typing import Any, ClassVar
 
 import numpy as np
-import pandas as pd
 from rapidfuzz import distance as rapidfuzz
 
-from fuzzyspark.kernels.damerau import count_damerau_edits
 from fuzzyspark.kernels.need import EDITS, MEAN, SWAPS
 from fuzzyspark.metrics.base import CharacterProbe, Metric, Probe, Scores, score_pairs
 from fuzzyspark.metrics.linear import LinearBound
 from fuzzyspark.metrics.overlap import bound_edits, bound_indel
 from fuzzyspark.text.strings import Texts
-
-_MOST_CELLS = 20_000
 
 
 class EditMetric(Metric):
@@ -28,14 +24,9 @@ class EditMetric(Metric):
     def score_within(
         self, left: Texts, right: Texts, i: np.ndarray, j: np.ndarray, cutoff: np.ndarray, edits: int | None
     ) -> Scores:
-        distance = self._count_edits(left, right, i, j, edits)
+        distance = score_pairs(self.scorer.distance, left, right, i, j, edits)
         a, b = left.lengths[i], right.lengths[j]
         return Scores(1 - distance / (a + b if self.shape == MEAN else np.maximum(a, b)), distance)
-
-    def _count_edits(
-        self, left: Texts, right: Texts, i: np.ndarray, j: np.ndarray, most: int | None
-    ) -> np.ndarray:
-        return score_pairs(self.scorer.distance, left, right, i, j, most)
 
     def make_probes(self, left: Texts, right: Texts) -> Sequence[Probe]:
         return [CharacterProbe(self.shape, (left,), (right,))]
@@ -68,18 +59,6 @@ class DamerauLevenshtein(EditMetric):
     name: str = "damerau_levenshtein"
     scorer: ClassVar[Any] = rapidfuzz.DamerauLevenshtein
     shape = SWAPS
-
-    def _count_edits(
-        self, left: Texts, right: Texts, i: np.ndarray, j: np.ndarray, most: int | None
-    ) -> np.ndarray:
-        """rapidfuzz fills the table cell by cell, which takes many seconds for two long values."""
-        long, distance = left.lengths[i] * right.lengths[j] > _MOST_CELLS, np.empty(len(i))
-        distance[~long] = super()._count_edits(left, right, i[~long], j[~long], most)
-        for pair in np.flatnonzero(long):
-            a, b = left.strings[i[pair]], right.strings[j[pair]]
-            symbols, alphabet = pd.factorize(Texts([a, b]).points)
-            distance[pair] = count_damerau_edits(symbols[: len(a)], symbols[len(a) :], len(alphabet))
-        return distance
 
 
 class Osa(EditMetric):

@@ -157,7 +157,7 @@ def test_a_table_that_would_end_with_the_run_is_refused(own):
 
 
 def test_an_unknown_catalog_and_an_unknown_class_are_named_as_such(own):
-    with pytest.raises(ConfigError, match="no catalog of that name"):
+    with pytest.raises(ConfigError, match="no catalog 'nowhere'"):
         publish(own, numbers(own, 1), table="nowhere.db.t")
     with pytest.raises(ConfigError, match=r"cannot find a class \(org.example.Driver\).*spark.jars"):
         publish(own, numbers(own, 1), table="t", url=DERBY, options={"driver": "org.example.Driver"})

@@ -1,13 +1,10 @@
 """For every metric, the search and the scores equal brute force."""
 
-from types import SimpleNamespace
-
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 import fuzzyspark as fs
-from fuzzyspark.metrics import edits
 from fuzzyspark.metrics.registry import METRICS
 from fuzzyspark.metrics.words import Wordings
 from fuzzyspark.text.strings import Texts
@@ -91,16 +88,13 @@ def test_overlapping_searches_report_each_pair_once_in_small_batches(metric):
 @given(
     st.integers(0, 10**6), st.sampled_from(["ab", "abc", "abcdef😀"]), st.sampled_from([3, 9, 64, 65, 200])
 )
-def test_the_damerau_kernel_for_long_values_equals_rapidfuzz(seed, alphabet, length):
+def test_damerau_equals_brute_force_on_both_sides_of_a_machine_word(seed, alphabet, length):
     left, right = families(seed, 12, (length, length + 1), alphabet, roots=2)
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(edits, "_MOST_CELLS", 0)
-        assert check(rows(left), rows(right), on=text("damerau_levenshtein"), threshold=0) > 0
+    assert check(rows(left), rows(right), on=text("damerau_levenshtein"), threshold=0) > 0
 
 
-def test_damerau_on_the_longest_values_leaves_rapidfuzz_out(monkeypatch):
+def test_damerau_counts_a_swap_with_a_gap_in_the_longest_values():
     start = "abcdefghij" * 4999
-    monkeypatch.setattr(edits.DamerauLevenshtein, "scorer", SimpleNamespace(distance=None))
     found = fs.explain_pair(f"ca{start}xy", f"abc{start}yx", text("damerau_levenshtein", max_distance=9))
     assert found.conditions[0].distance == 3
 
