@@ -7,7 +7,7 @@ from importlib import metadata
 from fuzzyspark.conditions.base import Condition
 from fuzzyspark.index.manifest import Manifest
 
-VERSION = 2
+VERSION = 3
 """Raise it with any change to those values. `tests/index/test_preparation.py` notices such a change."""
 
 

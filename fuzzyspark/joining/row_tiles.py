@@ -119,8 +119,9 @@ def join_in_tiles(stage: MatchStage, tiling: Tiling, options: JoinOptions) -> Da
     rows = rows.mapInArrow(task.join_partition, T.StructType(fields))
     if prod(stage.survey.rows.values()) > FEW_PAIRS:  # or sorting the result would match twice
         rows = rows.repartition(stage.partitions, *stage.left.aliases)
-    confidence = F.when(F.isnotnull("rank"), rate_confidence(F.col("rival")))
-    return rows.withColumn("confidence", confidence) if plan.top else rows
+    if not plan.top:
+        return rows
+    return rows.withColumn("confidence", F.when(F.isnotnull("rank"), rate_confidence(F.col("rival"))))
 
 
 class _Rows:

@@ -36,14 +36,17 @@ def classify(char: str) -> Kind:
     return Kind.SYMBOL if category[0] == "S" else Kind.LETTER
 
 
+def is_invisible(char: str) -> bool:
+    return unicodedata.category(char) == "Cf" or "VARIATION SELECTOR" in unicodedata.name(char, "")
+
+
 def fold_form(char: str) -> str:
     """Undoes mere typography: width, ligatures, styles of digit, quote and dash, what is invisible."""
     if char in _SAME_SIGN:
         return _SAME_SIGN[char]
     if char in _DECORATION:
         return char
-    invisible = unicodedata.category(char) == "Cf" or "VARIATION SELECTOR" in unicodedata.name(char, "")
-    if invisible or char == _ARABIC_STRETCH:
+    if is_invisible(char) or char == _ARABIC_STRETCH:
         return ""
     if char.isdecimal():
         return str(int(char))

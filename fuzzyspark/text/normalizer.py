@@ -12,6 +12,7 @@ from fuzzyspark.errors import describe_unknown
 from fuzzyspark.model import Model
 from fuzzyspark.text import word_steps
 from fuzzyspark.text.batch_rules import CharacterFolder, get_folder
+from fuzzyspark.text.characters import is_invisible
 from fuzzyspark.text.strings import Texts
 from fuzzyspark.text.styles.base import END
 from fuzzyspark.text.styles.contacts import check_region
@@ -106,8 +107,8 @@ class Normalizer(Model):
             texts["punctuation"] = text
         for name, step in _build_word_steps(self).items():
             text = texts[name] = " ".join(step(text.split()))
-        if not text and value.strip():
-            texts["kept as it is"] = _restore_erased(value)
+        if not text and (kept := _restore_erased(value)):
+            texts["kept as it is"] = kept
         return list(texts.items())
 
     def extend(self, *, synonyms: Any = None, stop_words: Any = None) -> Self:
@@ -190,7 +191,9 @@ def _apply_steps(steps: Iterable[word_steps.WordStep], texts: Texts) -> Iterable
 
 
 def _restore_erased(value: str) -> str:
-    return " ".join(value.split())
+    """Empty for a value that only looks blank, such as a lone zero-width space."""
+    is_blank = all(char.isspace() or is_invisible(char) for char in value)
+    return "" if is_blank else " ".join(value.split())
 
 
 @cache

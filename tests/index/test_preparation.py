@@ -22,6 +22,7 @@ VALUES = [
     "the",
     "?!",
     " ",
+    "\u200b",
     "a" * 70,
 ]
 CHARACTERS = [f"a{char}b {char}1" for char in map(chr, [*range(1, 0x3100), *range(0xFB00, 0x10000)])]
@@ -46,7 +47,7 @@ def test_what_an_index_stores_is_as_its_version_says():
     metrics = [*(each() for each in METRICS.values()), fs.TfIdf(q=2), fs.TfIdf(words=True)]
     counts = [count_terms(Texts(texts[0]), each.weighed_terms) for each in metrics if each.weighed_terms]
     terms = [sorted(zip(keys.tolist(), times.tolist(), strict=True)) for keys, times in counts]
-    assert (preparation.VERSION, digest(texts), digest(terms)) == (2, "1e264f99a0e8", "305e96912485")
+    assert (preparation.VERSION, digest(texts), digest(terms)) == (3, "22e9a1c9864a", "305e96912485")
     if unicodedata.unidata_version == "14.0.0":
         assert digest(fs.Normalizer().apply(CHARACTERS)) == "24723b447f48"
 

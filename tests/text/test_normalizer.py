@@ -57,7 +57,7 @@ def normalized(value, **options):
         ("555.123.4567 1.5x2.5", "555 123 4567 1.5x2.5"),
         ("$5 €5", "$5 €5"),
         (" ?! ", "?!"),
-        ("\u200b", "\u200b"),
+        ("\u200b \ufeff\u00ad", ""),
         (" \t\u00a0\u3000", ""),
     ],
 )
@@ -102,7 +102,7 @@ def test_a_value_is_normalised_alike_alone_in_a_batch_and_step_by_step(normalize
     results = normalizer.apply(batch)
     for value, result in zip(batch, results, strict=True):
         assert result == normalizer.apply([value])[0] == normalizer.steps(value)[-1][1]
-        assert bool(result) == bool(value.strip())
+        assert bool(result) == bool(value.replace("\u200b", "").strip())
         assert result == " ".join(result.split())
 
 

@@ -65,10 +65,6 @@ class CatalogTable(RenamedTarget):
     def is_new(self) -> bool:
         return self.place.read_mark() == self.token
 
-    def rehearse(self, empty: DataFrame) -> None:
-        self.stage(empty)
-        self.staged.delete()
-
     def stage(self, frame: DataFrame) -> None:
         if self.output.format:
             make_writer(frame, self.output).saveAsTable(self.staged.name)

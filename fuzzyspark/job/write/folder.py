@@ -63,10 +63,6 @@ class OutputFolder(PathTarget):
         sidecar = self.place / _name_sidecar(name)
         return isinstance(file, LocalPath) and sidecar.exists() and not _fits_sidecar(file, sidecar.read())
 
-    def rehearse(self, empty: DataFrame) -> None:
-        self.stage(empty)
-        self.staged.delete()
-
     def stage(self, frame: DataFrame) -> None:
         make_writer(frame, self.output).save(self.staged.uri)
 

@@ -71,6 +71,10 @@ class RenamedTarget(Target):
             self.require_overwrite()
             self.check_unchanged()
 
+    def rehearse(self, empty: DataFrame) -> None:
+        self.stage(empty)
+        self.staged.delete()
+
     @abstractmethod
     def check_unchanged(self) -> None:
         """Refuse an existing output that holds anything but what the job wrote."""
