@@ -15,6 +15,7 @@ from fuzzyspark.kernels.floats import (
     add_up,
     count_bits_by_word,
     fill_floats,
+    higher,
     load_floats,
     lower,
     store_floats,
@@ -38,6 +39,7 @@ class Sketches(NamedTuple):
 
     bits: np.ndarray  # [row, group, condition]
     numbers: np.ndarray  # [row, group, size or factor, condition]
+    marks: np.ndarray  # as `bits`, or with no rows; a common one lifts the bound on the score to 1
 
 
 class Coefficients(NamedTuple):
@@ -72,12 +74,14 @@ def compare_sketches(
     totals: np.ndarray,
 ) -> None:
     """Fill `surpluses[pair, condition]` with at least share * (score - floor), and `totals` with sums."""
-    groups, one = len(terms.share) // WORDS, fill_floats(1)
+    groups, one, marked = len(terms.share) // WORDS, fill_floats(1), len(left.marks) > 0
     for e in range(len(i)):
         ahead = np.uint64(min(e + _AHEAD, len(i) - 1))
         for side, row in ((left, i[ahead]), (right, j[ahead])):
             prefetch(side.bits, row * groups * WORDS)
             prefetch(side.numbers, row * groups * WORDS * 2)
+            if marked:
+                prefetch(side.marks, row * groups * WORDS)
         prefetch(floor, i[ahead])
         total, limit = fill_floats(0), fill_floats(floor[np.uint64(i[e])])
         for group in range(groups):
@@ -93,6 +97,8 @@ def compare_sketches(
             absent = one - present
             size = shorter + load_floats(terms.longer, group) * (a + b - shorter - shorter) + absent
             score = load_floats(terms.base, group) + load_floats(terms.slope, group) * factor * shared / size
+            if marked:
+                score = higher(score, count_bits_by_word(load(left.marks, ours) & load(right.marks, theirs)))
             scored = load_floats(terms.share, group) * (lower(score, one) - limit)
             assumed = load_floats(terms.share_if_missing, group) * (load_floats(terms.assumed, group) - limit)
             surplus = present * scored + absent * assumed

@@ -47,6 +47,8 @@ class Sketch(NamedTuple):
     left: Drawing
     right: Drawing
     formula: Formula
+    marks: tuple[Drawing, Drawing] | None = None
+    """Other features of each side. Two values with one of these in common may have any score."""
 
     @classmethod
     def of(cls, left: Features, right: Features, formula: Formula) -> Self:
@@ -122,6 +124,12 @@ def bound_highest(bounds: Sequence[LinearBound]) -> LinearBound:
         constant=np.max([each.constant for each in bounds], axis=0),
         ceiling=join_ceilings(ceilings) if len(ceilings) == len(bounds) else None,
     )
+
+
+def lift_bound(bound: LinearBound, lift: LinearBound) -> LinearBound:
+    """`bound_highest`, where `lift` has the constant 0. Its features become the marks of the sketch."""
+    marks = Drawing.of(lift.left), Drawing.of(lift.right)
+    return replace(bound_highest([bound, lift]), sketch=bound.sketch and bound.sketch._replace(marks=marks))
 
 
 def join_ceilings(ceilings: Sequence[Ceiling]) -> Ceiling:

@@ -10,7 +10,7 @@ from rapidfuzz.distance import OSA, Indel
 
 from fuzzyspark.metrics.base import Probe, Scores
 from fuzzyspark.metrics.hybrid import Hybrid
-from fuzzyspark.metrics.linear import LinearBound, bound_highest
+from fuzzyspark.metrics.linear import LinearBound, lift_bound
 from fuzzyspark.metrics.lookups import (
     Keyed,
     KeyedMetric,
@@ -155,4 +155,4 @@ class Name(Hybrid):
         words = super().make_linear_bound(left[0], right[0], near)
         forms = _FORMS.make_linear_bound(left[1], right[1], near, equal=False)
         lift = replace(forms.rescale(np.maximum(1 - words.constant, 0)), ceiling=forms.ceiling)
-        return bound_highest([words, lift])
+        return lift_bound(words, lift)

@@ -20,7 +20,7 @@ from fuzzyspark.metrics.base import (
     keep_limit,
     score_pairs,
 )
-from fuzzyspark.metrics.linear import LinearBound, bound_highest
+from fuzzyspark.metrics.linear import LinearBound, bound_highest, lift_bound
 from fuzzyspark.metrics.overlap import bound_indel
 from fuzzyspark.metrics.sets import share_weights
 from fuzzyspark.text.batch_rules import CharacterTable
@@ -147,7 +147,7 @@ class TokenSet(WordMetric):
     def make_linear_bound(self, left: Wordings, right: Wordings, near: float) -> LinearBound:
         """Without a shared word, the score is `indel` of the distinct words."""
         shared_words = share_weights(left.members, left.members.weights, right.members)
-        return bound_highest([bound_indel((left.distinct,), (right.distinct,), near), shared_words])
+        return lift_bound(bound_indel((left.distinct,), (right.distinct,), near), shared_words)
 
 
 class Partial(WordMetric):

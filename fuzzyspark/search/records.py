@@ -90,4 +90,6 @@ class RecordSearch:
 
 def _is_sketched(bound: LinearBound) -> bool:
     """Whether the exact sum would say little that its sketch does not."""
-    return not bound.size or bool(bound.sketch and bound.sketch.left.sizes.mean() <= _SKETCHED_FEATURES)
+    if not (sketch := bound.sketch):
+        return not bound.size
+    return not sketch.marks and sketch.left.sizes.mean() <= _SKETCHED_FEATURES

@@ -5,12 +5,13 @@ T) is at least 0. A skipped value has no surplus. Each check puts an upper bound
 """
 
 from collections.abc import Mapping
+from typing import Literal
 
 import numpy as np
 
 from fuzzyspark.kernels.lanes import WORDS, allocate_bitmaps
 from fuzzyspark.kernels.sketches import Coefficients, Formula, Sketches, compare_sketches
-from fuzzyspark.metrics.linear import Drawing, LinearBound, Sketch, flag_rows
+from fuzzyspark.metrics.linear import LinearBound, Sketch, flag_rows
 from fuzzyspark.scoring.key_table import KeyTable
 from fuzzyspark.search.blocks import Pairs
 
@@ -28,7 +29,7 @@ class Screen:
             (place, n, each.ceiling) for place, (n, each) in enumerate(bounds.items()) if each.ceiling
         ]
         sketches = [each.sketch or self._bound_by_one(n) for n, each in bounds.items()]
-        self.sides = _lay_out([each.left for each in sketches]), _lay_out([each.right for each in sketches])
+        self.sides = _lay_out(sketches, 0), _lay_out(sketches, 1)
         terms = np.zeros((len(Coefficients._fields), -(-len(bounds) // WORDS) * WORDS), np.float32)
         for place, (n, sketch) in enumerate(zip(bounds, sketches, strict=True)):
             assumed = left.plan.conditions[n].assumed
@@ -65,11 +66,14 @@ class Screen:
         return Sketch.of(flag_rows(self.left.present[n]), flag_rows(self.right.present[n]), Formula())
 
 
-def _lay_out(drawings: list[Drawing]) -> Sketches:
-    rows, groups = len(drawings[0].bits), -(-len(drawings) // WORDS)
-    bits = allocate_bitmaps(rows * groups).reshape(rows, groups, WORDS)
+def _lay_out(sketches: list[Sketch], side: Literal[0, 1]) -> Sketches:
+    rows, groups = len(sketches[0][side].bits), -(-len(sketches) // WORDS)
+    marked = rows if any(each.marks for each in sketches) else 0
+    bits, marks = (allocate_bitmaps(size * groups).reshape(size, groups, WORDS) for size in (rows, marked))
     numbers = allocate_bitmaps(rows * groups).view(np.float32).reshape(rows, groups, 2, WORDS)
-    for n, drawing in enumerate(drawings):
+    for n, sketch in enumerate(sketches):
         group, place = divmod(n, WORDS)
-        bits[:, group, place], numbers[:, group, 0, place], numbers[:, group, 1, place] = drawing
-    return Sketches(bits, numbers)
+        bits[:, group, place], numbers[:, group, 0, place], numbers[:, group, 1, place] = sketch[side]
+        if sketch.marks:
+            marks[:, group, place] = sketch.marks[side].bits
+    return Sketches(bits, numbers, marks)

@@ -42,12 +42,12 @@ def sums(bound):
 
 
 def sketched(sketch):
-    (x, a, ours), (y, b, theirs), (base, slope, longer) = sketch
+    (x, a, ours), (y, b, theirs), (base, slope, longer), marks = sketch
     count, x, a = np.vectorize(lambda bits: int(bits).bit_count()), x[:, None], a[:, None]
     shared = np.minimum(a - count(x & ~y), b - count(y & ~x))
-    return base + slope * np.reshape(ours, (-1, 1)) * theirs * shared / (
-        np.minimum(a, b) + longer * abs(a - b)
-    )
+    size = np.minimum(a, b) + longer * abs(a - b)
+    lifted = count(marks[0].bits[:, None] & marks[1].bits) if marks else 0
+    return np.maximum(base + slope * np.reshape(ours, (-1, 1)) * theirs * shared / size, lifted)
 
 
 def assert_bounds(bound, scores):

@@ -90,6 +90,16 @@ def test_keeps_a_record_that_lies_exactly_on_the_limit(left, right, on, scan, rn
 
 
 @pytest.mark.parametrize(
+    ("metric", "a", "b"), [("name", "ann", "nan"), ("token_set", "zoo", "zoo aaaaaaaa bbbbbbbb")]
+)
+@pytest.mark.parametrize("others", [1, 9])
+def test_a_record_is_kept_for_a_shared_key_where_few_characters_agree(metric, a, b, others):
+    on = [fs.Text("b", name=f"other {n}", weight=0.01) for n in range(others)] + [fs.Text("a", metric=metric)]
+    left, right = [{"a": a, "b": "x"}], [{"a": b, "b": "x"}, {"a": "quick", "b": "x"}]
+    assert check(left, right, {"scan": force_scan(0.6)}, on=on, threshold=0.65) == 1
+
+
+@pytest.mark.parametrize(
     ("metrics", "near"),
     [
         (("levenshtein", "osa", "any_order"), 0.4),
