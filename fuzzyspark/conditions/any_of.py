@@ -34,7 +34,7 @@ class AnyOf(Condition):
     left: str = Field("", exclude=True, repr=False, max_length=0)
     right: str = Field("", exclude=True, repr=False, max_length=0)
     on: tuple[SerializeAsAny[Condition], ...]
-    weight: float = Field(1, ge=0)
+    weight: float = Field(1.0, ge=0)
 
     def __init__(self, /, *conditions: str | Condition, **options: Any) -> None:
         given = [*chain.from_iterable(map(wrap_in_list, conditions)), *options.pop("on", ())]

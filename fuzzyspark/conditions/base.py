@@ -10,6 +10,7 @@ from fuzzyspark.errors import ConfigError
 from fuzzyspark.metrics.base import Metric, Probe
 from fuzzyspark.metrics.linear import LinearBound
 from fuzzyspark.model import Model
+from fuzzyspark.text.blanks import empty_blanks
 from fuzzyspark.text.codes import Codes
 from fuzzyspark.text.normalizer import Normalizer
 from fuzzyspark.text.rarity import Rarity
@@ -137,7 +138,7 @@ class Condition(OnColumns):
     """
 
     name: str = ""
-    weight: float = Field(0, ge=0)
+    weight: float = Field(0.0, ge=0)
     missing: Annotated[Literal["fail", "skip"] | float, BeforeValidator(_check_missing)] = "fail"
     soft: bool = False
     """Whether a gate that fails scores 0, and does not refuse the pair."""
@@ -347,14 +348,7 @@ class Condition(OnColumns):
 
 
 def clean_column(column: Texts, normalizer: Normalizer | None) -> Texts:
-    if normalizer is not None:
-        return normalizer.clean(column)
-    strings = column.strings.tolist()
-    return (
-        Texts(["" if text.isspace() else text for text in strings])
-        if any(map(str.isspace, strings))
-        else column
-    )
+    return empty_blanks(column) if normalizer is None else normalizer.clean(column)
 
 
 def round_scores(score: np.ndarray) -> np.ndarray:

@@ -70,7 +70,7 @@ class Text(Condition):
     graded = True
     left: _Columns  # type: ignore[assignment]
     right: _Columns  # type: ignore[assignment]
-    weight: float = Field(1, ge=0)
+    weight: float = Field(1.0, ge=0)
     metric: Annotated[SerializeAsAny[Metric], BeforeValidator(read_metric)]
     threshold: Similarity | None = None
     max_distance: float | None = Field(None, ge=0, le=1000)

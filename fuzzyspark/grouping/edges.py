@@ -23,6 +23,7 @@ from fuzzyspark.spark.ids import make_distinct, make_id
 from fuzzyspark.spark.stage import MatchStage
 from fuzzyspark.spark.survey import hash_exact_fields, run_survey
 from fuzzyspark.spark.tiles import TileTask
+from fuzzyspark.text.blanks import VISIBLE
 
 _NODE = "node"
 _PLACE_BITS = 33
@@ -72,7 +73,7 @@ def _label_rows(source: KeyedFrame, plan: Plan, values: Column) -> Column:
     """From the compared `values`. Rows that lack them are unrelated, so there the whole row counts."""
 
     def lacks(condition: Condition) -> Column:
-        blanks = (~source.fields[each].cast("string").rlike(r"\S") for each in condition.inputs)
+        blanks = (~source.fields[each].cast("string").rlike(VISIBLE) for each in condition.inputs)
         return reduce(and_, blanks)
 
     lacking = reduce(

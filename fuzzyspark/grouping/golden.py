@@ -21,6 +21,7 @@ from fuzzyspark.spark.schema import (
     locate_column,
     make_sortable,
 )
+from fuzzyspark.text.blanks import VISIBLE
 
 _ADDED = ("group_id", "is_canonical", "similarity", "group_size", "weakest_link")
 
@@ -92,7 +93,7 @@ def check_rules(rules: Picks, columns: list[str]) -> None:
 
 def _is_filled(column: Column, dtype: T.DataType) -> Column:
     if is_text(dtype):
-        filled = column.rlike(r"\S")
+        filled = column.rlike(VISIBLE)
     elif isinstance(dtype, T.FloatType | T.DoubleType):
         filled = ~F.isnan(column)
     else:

@@ -61,6 +61,11 @@ def build(
     manifest = Manifest(on=on, **limits, columns=right.schema.jsonValue(), untyped=untyped)
     if not manifest.texts:
         raise ConfigError("an index prepares Text conditions, and there is none: join the table itself")
+    if not manifest.is_readable():
+        raise ConfigError(
+            "an index stores its conditions by name, so it could not load a condition or metric of your own "
+            "class: list the class in its registry, or join the table itself"
+        )
     named = [*right.columns, *(name for each in on for name in each.columns("right"))]
     if problems := list_table_problems(manifest.plan_texts(right.schema), right.schema, named):
         raise ConfigError(*problems)

@@ -1,5 +1,6 @@
 """What one version of a stored index consists of, and which conditions it can serve."""
 
+import json
 from typing import Any
 
 from pydantic import Field
@@ -55,6 +56,13 @@ class Manifest(Model):
     def texts(self) -> tuple[Any, ...]:
         """The conditions that something is stored for, by their number in the index."""
         return tuple(Plan(self.on).texts.values())
+
+    def is_readable(self) -> bool:
+        """Whether its JSON gives the same conditions back."""
+        try:
+            return Manifest(**json.loads(self.model_dump_json())).on == self.on
+        except ConfigError:
+            return False
 
     def plan_texts(self, schema: T.StructType) -> Plan:
         """A plan of `texts` alone, with the stored table on both sides."""

@@ -22,6 +22,7 @@ from fuzzyspark.spark.frames import KeyedFrame, union_all
 from fuzzyspark.spark.schema import alias, alias_columns, check_frame, is_sortable, locate_column
 from fuzzyspark.spark.stage import MatchStage
 from fuzzyspark.spark.survey import run_survey
+from fuzzyspark.text.blanks import VISIBLE
 from fuzzyspark.text.rarity import Rarity
 from fuzzyspark.text.strings import Texts
 
@@ -103,7 +104,8 @@ class IndexParts:
                 raise ConfigError(f"the column {name!r} has no equality: name rows by other columns")
             equal = [F.col(name).eqNullSafe(F.col(f"wanted_{name}")) for name in frame.columns]
             if not len(frame.columns) == len(self.aliases) > 1:
-                frame = frame.where(" AND ".join(f"trim(string({name})) != ''" for name in frame.columns))
+                for name in frame.columns:
+                    frame = frame.where(F.col(name).cast("string").rlike(VISIBLE))
             theirs = frame.toDF(*(f"wanted_{name}" for name in frame.columns))
             found.append(rows.join(theirs, equal, "semi").select(*_ROW_ID))
         part = self.folder.write(union_all(found).distinct())

@@ -32,7 +32,5 @@ def advance_state(run: Run, state: State | None) -> None:
     if state:
         with run.progress.stage("remember"), blame("state"):
             state.commit()
-        run.progress.say(
-            "state: "
-            + ", ".join(f"{name} {value}".replace("_", " ") for name, value in state.figures.items())
-        )
+        figures = (f"{name.replace('_', ' ')}: {value}" for name, value in state.figures.items())
+        run.progress.say(f"state ({', '.join(figures)})")

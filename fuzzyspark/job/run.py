@@ -1,6 +1,7 @@
 """What the parts of one run share."""
 
 import posixpath
+import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -59,6 +60,10 @@ def start_run(config: Config, secrets: Secrets, *, verbose: bool = False) -> Ite
     """Start Spark for `config`, and tidy up when the block ends."""
     progress = Progress(secrets)
     with ExitStack() as cleanup:
+        cleanup.enter_context(warnings.catch_warnings())
+        warnings.showwarning = lambda message, *_: progress.say(f"warning: {message}")
+        # It comes with every UDF, and Python 3.15 has no older pandas. The tests run on both.
+        warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas", FutureWarning)
         was_open = SparkSession.getActiveSession() is not None
         with progress.stage("start"):
             small = all(_is_small(source.path) for source in config.list_sources())

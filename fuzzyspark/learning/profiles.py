@@ -14,6 +14,7 @@ from pyspark.sql import types as T
 
 from fuzzyspark.conditions.base import Side
 from fuzzyspark.spark.schema import alias, alias_columns, find_family, locate_column
+from fuzzyspark.text.blanks import BLANKS
 from fuzzyspark.text.given_names import list_usual_forms
 from fuzzyspark.text.normalizer import Normalizer
 from fuzzyspark.text.spellings import list_readings, trim
@@ -124,7 +125,7 @@ def sample_rows(frame: DataFrame, names: Sequence[str], side: Side) -> Excerpt:
     rows = alias_columns(frame, side).select(*(each.cast("binary") for each in texts)).toDF(*columns)
     found = rows.withColumn("hash", F.xxhash64(*columns)).orderBy("hash", *columns).limit(SAMPLED).collect()
     share = found[-1].hash / 2**64 + 0.5 if len(found) == SAMPLED else 1
-    values = [[bytes(each).decode(errors="replace").strip() for each in row[:-1]] for row in found]
+    values = [[bytes(each).decode(errors="replace").strip(BLANKS) for each in row[:-1]] for row in found]
     return Excerpt(
         pd.DataFrame(values, columns=list(names), dtype=object).drop_duplicates(), len(found) / share
     )

@@ -159,7 +159,11 @@ def _read_marks(grids: Iterable[Grid], inputs: list[ColumnPair], name: str, by_i
                 raise ConfigError(f"{place}: this pair has the opposite mark further up; remove one of them")
     if not found:
         wanted = dict.fromkeys(name_heading(side, each.label(side)) for side in SIDES for each in inputs)
-        instead = f", or else ids and marks: 'left_id', 'right_id', {DECISION!r}" * by_id
+        instead = (
+            f", or else ids and marks: 'left_id', 'right_id', {DECISION!r}"
+            if by_id
+            else "; ids do not serve here"
+        )
         raise ConfigError(f"{name} needs the columns {', '.join(map(repr, [*wanted, DECISION]))}{instead}")
     return labels.values()
 

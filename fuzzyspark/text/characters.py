@@ -36,17 +36,14 @@ def classify(char: str) -> Kind:
     return Kind.SYMBOL if category[0] == "S" else Kind.LETTER
 
 
-def is_invisible(char: str) -> bool:
-    return unicodedata.category(char) == "Cf" or "VARIATION SELECTOR" in unicodedata.name(char, "")
-
-
 def fold_form(char: str) -> str:
     """Undoes mere typography: width, ligatures, styles of digit, quote and dash, what is invisible."""
     if char in _SAME_SIGN:
         return _SAME_SIGN[char]
     if char in _DECORATION:
         return char
-    if is_invisible(char) or char == _ARABIC_STRETCH:
+    invisible = unicodedata.category(char) == "Cf" or "VARIATION SELECTOR" in unicodedata.name(char, "")
+    if invisible or char == _ARABIC_STRETCH:
         return ""
     if char.isdecimal():
         return str(int(char))
@@ -57,7 +54,10 @@ def fold_form(char: str) -> str:
 
 def may_combine(char: str) -> bool:
     """Whether Unicode composition can merge the character with the one before it, or move it."""
-    return unicodedata.category(char)[0] == "M" or "\u1160" <= char <= "\u11ff"  # Hangul vowels and finals
+    # The vowels and finals of Hangul, and two vowels of Kirat Rai, are letters that do.
+    return (
+        unicodedata.category(char)[0] == "M" or "\u1160" <= char <= "\u11ff" or char in "\U00016d67\U00016d68"
+    )
 
 
 def fold_case(char: str) -> str:

@@ -12,7 +12,7 @@ from fuzzyspark.errors import describe_unknown
 from fuzzyspark.model import Model
 from fuzzyspark.text import word_steps
 from fuzzyspark.text.batch_rules import CharacterFolder, get_folder
-from fuzzyspark.text.characters import is_invisible
+from fuzzyspark.text.blanks import BLANKS
 from fuzzyspark.text.strings import Texts
 from fuzzyspark.text.styles.base import END
 from fuzzyspark.text.styles.contacts import check_region
@@ -191,9 +191,7 @@ def _apply_steps(steps: Iterable[word_steps.WordStep], texts: Texts) -> Iterable
 
 
 def _restore_erased(value: str) -> str:
-    """Empty for a value that only looks blank, such as a lone zero-width space."""
-    is_blank = all(char.isspace() or is_invisible(char) for char in value)
-    return "" if is_blank else " ".join(value.split())
+    return " ".join(value.split()) if value.strip(BLANKS) else ""
 
 
 @cache

@@ -11,6 +11,7 @@ from functools import partial
 from dateutil import parser  # type: ignore[import-untyped,unused-ignore]
 
 from fuzzyspark.errors import DataError
+from fuzzyspark.text.blanks import BLANKS
 
 Reading = Callable[[str], str | None]
 """From a trimmed text to a number in decimal or a time in microseconds, or None if the text does not fit."""
@@ -27,7 +28,7 @@ def trim(value: object) -> str | None:
     """A cell's text in plain digits and spaces, or None if it says that there is no value."""
     if not isinstance(value, str):
         return None
-    text = unicodedata.normalize("NFKC", value).replace("−", "-").strip()
+    text = unicodedata.normalize("NFKC", value).replace("−", "-").strip(BLANKS)
     return None if text.lower() in _MISSING else text
 
 

@@ -31,7 +31,9 @@ def check_page_path(path: str | PathLike[str]) -> None:
     if Path(path).exists():
         with open(path, "rb") as file:
             if _SIGNATURE not in file.read(500):
-                raise ConfigError(f"{path} exists and is not a page of tune: name another file")
+                raise ConfigError(
+                    f"{path} exists and is not a page of tune: move it, or name another file (--out)"
+                )
 
 
 def render_page(tuning: Findings) -> str:

@@ -17,6 +17,7 @@ import fuzzyspark as fs
 from fuzzyspark.index import preparation
 from fuzzyspark.index.folder import IndexFolder
 from fuzzyspark.joining import row_tiles
+from fuzzyspark.metrics.edits import Indel
 from fuzzyspark.spark import layout, stage
 from tests.spark.harness import final_plan
 
@@ -308,11 +309,24 @@ def test_format_version_2_still_opens(spark):
 def test_a_null_or_a_blank_identifies_no_row(spark, frame, path):
     new = [(9, "Nowhere", None)]
     nameless = spark.createDataFrame([(None,)], "name string")
-    new += [(10, "Blank", " ")]
+    new += [(10, "Blank", " \u00a0\u200b")]
     index = (
         fs.load_index(spark, path).update(frame(new[1:])).update(frame(new), key="the.city", delete=nameless)
     )
     assert rows(index.rows) == Counter(REFERENCE + new + new[1:])
+
+
+def test_a_metric_that_could_not_be_loaded_is_refused_before_the_build(frame, tmp_path):
+    class Renamed(Indel):
+        name: str = "renamed"
+
+    class Namesake(Indel):
+        pass
+
+    for metric in (Renamed(), Namesake()):
+        with pytest.raises(fs.ConfigError, match="list the class in its registry"):
+            fs.build_index(frame(REFERENCE), fs.Text("name", metric=metric), tmp_path)
+    assert not list(tmp_path.iterdir())
 
 
 def test_a_collated_column(spark, frame, tmp_path):

@@ -7,6 +7,7 @@ which has tests of its own. It shares no code with the search or the scoring.
 import datetime
 import math
 import re
+import unicodedata
 from dataclasses import dataclass
 from fractions import Fraction
 
@@ -38,7 +39,9 @@ class Read(str):
 
 
 def absent(value):
-    return value is None or value != value or (isinstance(value, str) and not value.strip())
+    if isinstance(value, str):
+        return all(char.isspace() or unicodedata.category(char) == "Cf" for char in value)
+    return value is None or value != value
 
 
 def value_of(part, row, side):

@@ -7,6 +7,7 @@ import pytest
 
 import fuzzyspark as fs
 from fuzzyspark.job.cli import main
+from fuzzyspark.options.join import JoinOptions
 from tests.spark.harness import frame
 
 ON = fs.Text("name", max_distance=1)
@@ -55,6 +56,25 @@ def test_a_changed_rule_says_so_and_keeps_the_ids(spark, tmp_path):
     assert after == before | {3: before[1]}
 
 
+@pytest.mark.parametrize(
+    "on",
+    [
+        fs.Text("a", metric="hybrid"),
+        fs.company("a"),
+        fs.Exact("a"),
+        fs.Number("a", within=1),
+        fs.Date("a", within_days=1),
+        fs.Geo(("a", "b"), within_km=1),
+        fs.AnyOf(fs.Text("a"), fs.Phonetic("b")),
+    ],
+    ids=lambda on: on.kind,
+)
+def test_a_stored_condition_is_the_same_rule_to_a_state(on):
+    """A state goes by the text of the dump, in which 1 is not 1.0."""
+    (loaded,) = JoinOptions(on=json.loads(on.model_dump_json())).on
+    assert ascii(loaded.model_dump()) == ascii(on.model_dump())
+
+
 def test_a_state_that_does_not_fit_is_left_alone(spark, tmp_path):
     state, table = (
         shutil.copytree(FIXTURE, tmp_path / "state"),
@@ -93,3 +113,13 @@ def test_the_job_moves_its_state_on_only_with_its_outputs(classic, tmp_path, mon
     assert [len(list(Path("state", each).iterdir())) for each in ("parts", "manifests")] == [3, 1]
     assert not any(b"Bergen" in each.read_bytes() for each in Path("state").rglob("*.parquet"))
     assert main([*command, "--state", "out/state"]) == 2
+
+
+@pytest.mark.slow
+def test_the_job_words_a_warning_as_a_line_of_its_log(classic, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    Path("a.csv").write_text("name\nOslo\n")
+    command = ["join", "a.csv", "a.csv", "--on", "name", "--state", "state", "--out", "out", "--overwrite"]
+    assert main(command) == main([*command, "--threshold", "0.5"]) == 0
+    (line,) = (each for each in capsys.readouterr().err.splitlines() if "warning" in each.lower())
+    assert "fuzzyspark: warning: the state" in line

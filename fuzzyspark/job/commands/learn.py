@@ -84,7 +84,7 @@ def execute(args: Namespace) -> None:
         )
         rule.save(args.out, own)
         use = (
-            f'Name it in a config as rule = "{args.out}"'
+            f'Name it in a config as rule = "{args.out}", in place of any `on`'
             if from_config
             else f"To use it: fuzzyspark run {args.out} --set output.path=out/matches"
         )

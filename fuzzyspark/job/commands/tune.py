@@ -61,5 +61,6 @@ def execute(args: Namespace) -> None:
     tuning.save(args.out)
     print(f"{tuning}\n\nWrote {args.out}")
     if args.review:
-        pairs = format_count(tuning.export_review(args.review, limit=args.pairs), "doubtful pair")
-        print(f"Wrote {pairs} to {args.review}. Once marked, it serves as --labels and as overrides")
+        pairs = tuning.export_review(args.review, limit=args.pairs)
+        use = "Once marked, it serves as --labels and as overrides" if pairs else "None is left to review"
+        print(f"Wrote {format_count(pairs, 'doubtful pair')} to {args.review}. {use}")
