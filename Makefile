@@ -3,7 +3,8 @@ BIN := .venv/bin
 EXTRAS := dev,xlsx
 LIBRARY_TESTS := tests --ignore=tests/job --ignore=tests/cluster
 PARALLEL := --numprocesses 2 --dist loadfile
-# The oldest versions that fuzzyspark supports.
+# The oldest versions that fuzzyspark supports: those of Databricks 15.4, EMR 7 and Glue 5.
+FLOOR_PYTHON ?= python3.11
 FLOOR := 'pyspark==3.5.*' pandas==1.5.3 'pyarrow==14.*' 'numpy==1.23.*'
 
 # Java that `make java` has installed from conda-forge, where the machine had none.
@@ -42,9 +43,12 @@ platform-wheel:
 		&& $(PYTHON) -m pip wheel --quiet --no-deps --wheel-dir "$(PLATFORM)" "$$copy"; \
 	status=$$?; rm -rf "$$copy"; exit $$status
 
-.venv/bin/pip .venv-floor/bin/pip:
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Needs Python 3.11+: make PYTHON=python3.11")'
-	$(PYTHON) -m venv $(@:/bin/pip=)
+.venv/bin/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Needs Python 3.11+: make PYTHON=python3.15")'
+	$(PYTHON) -m venv .venv
+
+.venv-floor/bin/pip:
+	$(FLOOR_PYTHON) -m venv .venv-floor
 
 .venv/installed: pyproject.toml | .venv/bin/pip
 	$(BIN)/pip install --quiet --editable .
