@@ -87,6 +87,8 @@ def arrange_by_column(values: Any, inputs: Sequence[ColumnPair], side: Side) -> 
     names = list(dict.fromkeys(name for each in inputs for name in each.columns(side)))
     if hasattr(values, "asDict"):
         values = values.asDict()
+    elif isinstance(values, pd.Series):
+        values = values.to_dict()
     if not isinstance(values, Mapping):
         lone = len(names) == 1 and isinstance(values, list) and len(values) != 1  # an array's elements
         listed = values if isinstance(values, list | tuple) and not lone else [values]

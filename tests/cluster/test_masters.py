@@ -80,6 +80,7 @@ def test_a_cluster_logs_a_cell_only_when_asked(case):
 @pytest.mark.skipif(
     not list(SPARK_HOME.glob("jars/spark-connect_*")), reason="no Connect server in Spark 3.5"
 )
+@pytest.mark.slow
 def test_spark_connect():
     expected, port = write_job(300), free_port()
     with background(
@@ -103,6 +104,7 @@ def test_spark_connect():
     assert json.loads(Path("summary.json").read_text())["rows"]["pairs"] == len(expected)
 
 
+@pytest.mark.slow
 def test_a_terminal_gets_a_bar_and_a_mistake_no_stack_trace():
     Path("a.json").write_text('{"name": "Rome"}\n{"name": \n')
     command = [*FUZZYSPARK, "join", "a.json", "a.json", "--on", "name", "--out", "out"]

@@ -3,6 +3,7 @@ import subprocess
 import sys
 from datetime import date
 
+import pandas as pd
 import pytest
 
 import fuzzyspark as fs
@@ -97,3 +98,9 @@ def test_the_command_needs_no_java_and_no_spreadsheets():
     done = subprocess.run(command, env=os.environ | {"JAVA_HOME": "nowhere"}, capture_output=True, text=True)
     assert (done.returncode, done.stdout[:6]) == (0, "Match:")
     assert "distance 1" in done.stdout
+
+
+def test_a_pandas_row_gives_its_columns_values():
+    rows = pd.DataFrame({"name": ["Oslo", "Osla", None], "other": "the same long text in every row"})
+    assert fs.explain_pair(rows.iloc[0], rows.iloc[1], "name").similarity == 0.75
+    assert not fs.explain_pair(rows.iloc[2], rows.iloc[2], "name").matched

@@ -73,6 +73,7 @@ def test_a_saved_rule_serves_every_feature(tables, rule, tmp_path):
     assert sorted(stored.select("id", "id_right", "probability").collect()) == sorted(expected)
 
 
+@pytest.mark.slow
 def test_the_review_sheet_teaches_and_overrides(tables, rule):
     tuning = fs.tune(*tables, rule, keep="best", bands={"yes": 0.95, "maybe": 0.3})
     assert tuning.suggested_threshold == round(rule.probability.midpoint, 2)
@@ -89,6 +90,7 @@ def test_the_review_sheet_teaches_and_overrides(tables, rule):
     assert accepted == fs.fuzzy_join(*tables, rule, threshold=1).count() + sheet.match.sum()
 
 
+@pytest.mark.slow
 def test_labels_that_show_no_fault_leave_the_rule_as_it_is(tables, monkeypatch):
     monkeypatch.setattr(for_joins, "SAMPLE", 60)  # so that most labelled rows are outside the sample
     plain, taught = fs.learn(*tables), fs.learn(*tables, labels=sorted(TRUE)[:12])
