@@ -99,7 +99,8 @@ def measure(session: Bench, name: str, case: Case, tables: list[pd.DataFrame], r
         tables = widen(*tables, case.null_share)
     columns = [column for column in tables[0] if column.removesuffix("_2") in COLUMNS]
     if case.mixed:
-        dates = (pd.to_datetime(side.dob, format="%Y-%m-%d", errors="coerce").dt.date for side in tables)
+        times = (pd.to_datetime(side.dob, format="%Y-%m-%d", errors="coerce") for side in tables)
+        dates = (each.where(each.dt.year.between(1678, 2261)).dt.date for each in times)  # typos give year 0
         tables = [side.assign(born=born) for side, born in zip(tables, dates, strict=True)]
     session.store(*tables)
     ours = session.join(repeats, on=list_conditions(case, columns), threshold=THRESHOLD, keep=case.keep)
