@@ -5,7 +5,7 @@ LIBRARY_TESTS := tests --ignore=tests/job --ignore=tests/cluster
 PARALLEL := --numprocesses 2 --dist loadfile
 # The oldest versions that fuzzyspark supports: those of Databricks 15.4, EMR 7 and Glue 5.
 FLOOR_PYTHON ?= python3.11
-FLOOR := 'pyspark==3.5.*' pandas==1.5.3 'pyarrow==14.*' 'numpy==1.23.*'
+FLOOR := 'pyspark[connect]==3.5.*' pandas==1.5.3 'pyarrow==14.*' 'numpy==1.23.*'
 
 # Java that `make java` has installed from conda-forge, where the machine had none.
 export PATH := $(CURDIR)/.java/lib/jvm/bin:$(PATH)
