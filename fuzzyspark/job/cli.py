@@ -8,7 +8,7 @@ import traceback
 from collections.abc import Sequence
 from importlib import import_module
 
-from fuzzyspark.job.failures import EXIT_CODES, find_cause, format_crash, quote_spark
+from fuzzyspark.job.failures import EXIT_CODES, find_cause, format_crash, is_stop, quote_spark
 from fuzzyspark.job.redaction import Secrets
 
 # The modules in fuzzyspark.job.commands, in the order of the help.
@@ -37,10 +37,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     previous = signal.signal(signal.SIGTERM, signal.default_int_handler)  # tidy up, as on Ctrl-C
     try:
         args.execute(args)
-    except KeyboardInterrupt:
-        print("fuzzyspark: stopped", file=sys.stderr)
-        return 130
-    except Exception as error:
+    except (Exception, KeyboardInterrupt) as error:
+        if is_stop(error):
+            print("fuzzyspark: stopped", file=sys.stderr)
+            return 130
         if cause := find_cause(error):
             message = f"{quote_spark(error) if args.verbose else ''}fuzzyspark: error: {cause}"
         else:

@@ -47,6 +47,13 @@ _ABOUT_THE_MACHINE = re.compile(
 )
 
 
+def is_stop(error: BaseException | None) -> bool:
+    """Whether Ctrl-C or SIGTERM led to it. One that cuts a call to the JVM short can make the next fail."""
+    while error and not isinstance(error, KeyboardInterrupt):
+        error = error.__context__
+    return error is not None
+
+
 def find_cause(error: BaseException) -> FuzzySparkError | None:
     """The user's mistake behind an exception, or None for a crash."""
     if isinstance(error, FuzzySparkError):

@@ -3,9 +3,11 @@
 from contextlib import closing
 
 import pytest
+from py4j.protocol import Py4JNetworkError
 from pyspark.sql import functions as F
 
 from fuzzyspark.errors import ConfigError, DataError
+from fuzzyspark.job.cli import main
 from fuzzyspark.job.failures import find_cause, format_crash
 from fuzzyspark.spark import internals
 from tests.job.test_outputs import DERBY
@@ -87,3 +89,15 @@ def test_the_jvm_and_the_sessions_hadoop_settings_are_reached(classic):
     jvm = internals.get_jvm(classic)
     internals.attach_to_spark_submit()
     assert internals.get_jvm(classic) is jvm
+
+
+def test_a_stop_is_not_hidden_by_the_error_that_it_causes(monkeypatch, capsys):
+    def execute(_):
+        try:
+            raise KeyboardInterrupt
+        finally:
+            raise Py4JNetworkError("Answer from Java side is empty")
+
+    monkeypatch.setattr("fuzzyspark.job.commands.run.execute", execute)
+    assert main(["run", "job.toml"]) == 130
+    assert capsys.readouterr().err == "fuzzyspark: stopped\n"
