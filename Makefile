@@ -19,7 +19,7 @@ demo: .venv/installed java
 		--out out/demo --overwrite --show 10
 
 test: lint java
-	$(BIN)/pytest $(PARALLEL)
+	$(BIN)/pytest $(PARALLEL) -m 'not slow and not long'
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
@@ -27,7 +27,7 @@ lint: .venv/installed-dev
 	$(BIN)/mypy
 
 test-slow: .venv/installed-dev .venv-floor/installed java postgresql
-	$(BIN)/pytest -m slow
+	$(BIN)/pytest -m 'slow or long'
 	NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR=.venv/checked-kernels $(BIN)/pytest tests/search tests/metrics
 	FUZZYSPARK_TEST_CONNECT=1 $(BIN)/pytest $(PARALLEL) $(LIBRARY_TESTS)
 	FUZZYSPARK_TEST_ANSI=false $(BIN)/pytest $(PARALLEL) $(LIBRARY_TESTS)

@@ -31,6 +31,7 @@ from tests.cluster.conftest import (
 QUICK_JVM = "-XX:TieredStopAtLevel=1"
 
 
+@pytest.mark.long
 def test_spark_submit_to_a_local_cluster():
     expected = write_job(300)
     execute(
@@ -80,7 +81,7 @@ def test_a_cluster_logs_a_cell_only_when_asked(case):
 @pytest.mark.skipif(
     not list(SPARK_HOME.glob("jars/spark-connect_*")), reason="no Connect server in Spark 3.5"
 )
-@pytest.mark.slow
+@pytest.mark.long
 def test_spark_connect():
     expected, port = write_job(300), free_port()
     with background(
@@ -104,7 +105,7 @@ def test_spark_connect():
     assert json.loads(Path("summary.json").read_text())["rows"]["pairs"] == len(expected)
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_a_terminal_gets_a_bar_and_a_mistake_no_stack_trace():
     Path("a.json").write_text('{"name": "Rome"}\n{"name": \n')
     command = [*FUZZYSPARK, "join", "a.json", "a.json", "--on", "name", "--out", "out"]

@@ -38,6 +38,7 @@ def test_joined_columns_find_swapped_names_and_leave_nulls_out(people):
     assert [pair[:2] for pair in found] == [(1, 1), (1, 2), (2, 1), (2, 2), (3, 3), (4, 4)]
 
 
+@pytest.mark.long
 def test_a_rule_gives_the_same_from_a_table_an_index_an_estimate_and_tune(spark, people, tmp_path):
     assert pairs(people, people, RULE, threshold=0.7) == BY_RULE
     fs.build_index(people, RULE, tmp_path)

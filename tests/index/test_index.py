@@ -113,6 +113,7 @@ def test_a_small_batch_is_matched_once_and_joined_back_to_few_rows(
     assert len(re.findall("MapInArrow", plan)) == 1
 
 
+@pytest.mark.long
 def test_updates_change_the_rows_and_leave_the_weights_until_a_refresh(spark, frame, path):
     index, before = fs.load_index(spark, path), fs.load_index(spark, path)
     new = [(2, "Northwind Traders", None), (8, "Eastwind Traders", "Oslo")]

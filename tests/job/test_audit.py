@@ -1,10 +1,13 @@
 import json
 from pathlib import Path
 
+import pytest
+
 import fuzzyspark as fs
 from fuzzyspark.job.cli import main
 
 
+@pytest.mark.long
 def test_the_audit_uses_the_frozen_weights_of_an_updated_index(classic):
     def table(*names):
         return classic.createDataFrame([(name,) for name in names], "name string")

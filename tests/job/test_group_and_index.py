@@ -44,7 +44,7 @@ def test_the_group_command_across_vendors():
     ]
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_an_index_is_built_updated_and_joined():
     assert main(["run", "conf/index_build.toml"]) == 0
     header = "account,name,address,zip,credit\n"

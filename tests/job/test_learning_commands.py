@@ -19,7 +19,7 @@ def _files(_in_an_empty_folder):
         shutil.copy(DATA / name, name)
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_a_saved_rule_runs_as_it_was_learned(classic, capsys):
     assert main(["learn", *FILES, "--out", "rule.toml"]) == 0
     assert "threshold" in capsys.readouterr().out
@@ -29,7 +29,7 @@ def test_a_saved_rule_runs_as_it_was_learned(classic, capsys):
     assert sorted(pq.read_table("out")["account"].to_pylist()) == [f"A0{n}" for n in (1, 3, 4, 5, 6, 7, 8, 9)]
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_grouping_learns_and_can_be_tuned(classic, capsys):
     accounts = [line.partition(",")[2] for line in Path(FILES[1]).read_text().splitlines()[1:]]
     Path("all.csv").write_text(Path(FILES[0]).read_text() + "\n".join(accounts))

@@ -105,6 +105,7 @@ def stop_publishing(outputs, owner, name, call):
             outputs.publish(b"{}")
 
 
+@pytest.mark.long
 def test_a_folder_a_catalog_table_and_a_database_stay_together(run):
     places = {
         "output": {"path": "out"},

@@ -28,6 +28,7 @@ def _job(_in_an_empty_folder):
     )
 
 
+@pytest.mark.long
 def test_the_review_loop(classic, capsys):
     assert main(["tune", "job.toml", "--review", "review.xlsx"]) == 0
     assert "Wrote 3 doubtful pairs" in capsys.readouterr().out

@@ -68,6 +68,7 @@ def test_each_keep(spark, options):
         assert check(spark, *tables(2), SCHEMA, **{"on": "a"} | options) > 30
 
 
+@pytest.mark.long
 def test_rarity_is_the_same_whether_one_tile_or_many_hold_the_reference(spark):
     on = [fs.Text("a", metric="tfidf"), fs.Text("b", missing=0.5)]
     for load in (10**6, 1500):

@@ -69,6 +69,7 @@ def test_a_graph_too_large_for_one_task(spark, monkeypatch):
         pytest.param({"threshold": 0}, marks=pytest.mark.slow),
     ],
 )
+@pytest.mark.long
 def test_a_crowd_is_matched_level_by_level(spark, monkeypatch, options):
     monkeypatch.setattr(tiles, "ROOM", 10)
     monkeypatch.setattr(one_to_one_join, "_SIMILARITIES", (1, 0.75))

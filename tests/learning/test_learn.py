@@ -52,6 +52,7 @@ def test_columns_that_say_nothing_are_left_out_with_the_reason(rule):
     assert "date: matches score" in str(rule)
 
 
+@pytest.mark.long
 def test_order_and_partitions_do_not_change_the_rule(spark, rule, monkeypatch):
     monkeypatch.setattr(sampling, "count_chunks", lambda *_: 3)
     monkeypatch.setattr(sampling, "FEW_CHUNKS", 2)
@@ -60,6 +61,7 @@ def test_order_and_partitions_do_not_change_the_rule(spark, rule, monkeypatch):
     assert fs.learn(left.select(left.columns[::-1]), right) == rule
 
 
+@pytest.mark.long
 def test_a_saved_rule_serves_every_feature(tables, rule, tmp_path):
     rule.save(tmp_path / "rule.toml")
     assert fs.load_rule(tmp_path / "rule.toml") == rule
@@ -73,7 +75,7 @@ def test_a_saved_rule_serves_every_feature(tables, rule, tmp_path):
     assert sorted(stored.select("id", "id_right", "probability").collect()) == sorted(expected)
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_the_review_sheet_teaches_and_overrides(tables, rule):
     tuning = fs.tune(*tables, rule, keep="best", bands={"yes": 0.95, "maybe": 0.3})
     assert tuning.suggested_threshold == round(rule.probability.midpoint, 2)
@@ -90,7 +92,7 @@ def test_the_review_sheet_teaches_and_overrides(tables, rule):
     assert accepted == fs.fuzzy_join(*tables, rule, threshold=1).count() + sheet.match.sum()
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_labels_that_show_no_fault_leave_the_rule_as_it_is(tables, monkeypatch):
     monkeypatch.setattr(for_joins, "SAMPLE", 60)  # so that most labelled rows are outside the sample
     plain, taught = fs.learn(*tables), fs.learn(*tables, labels=sorted(TRUE)[:12])
@@ -122,6 +124,7 @@ def test_unrelated_tables_get_no_rule(spark):
         fs.learn(left, right)
 
 
+@pytest.mark.long
 def test_other_names_scripts_and_gates(spark):
     greek = str.maketrans("abcdefghijklmnopqrstuvwxyz", "αβγδεζηθικλμνξοπρστυφχψωжя")
     left, right = (
@@ -143,6 +146,7 @@ def test_other_names_scripts_and_gates(spark):
     )
 
 
+@pytest.mark.long
 def test_one_table_gets_a_rule_for_grouping(spark):
     rows = RIGHT[:200] + copy_badly(RIGHT[:100], 3) + copy_badly(RIGHT[:40], 4)
     table = frame(spark, [row | {"n": n} for n, row in enumerate(rows)], SCHEMA + ", n int")

@@ -21,6 +21,7 @@ print(next(line.split()[1] for line in open("/proc/self/status") if line.startsw
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 @pytest.mark.parametrize("metric", ["levenshtein", pytest.param("jaro_winkler", marks=pytest.mark.slow)])
+@pytest.mark.long
 def test_twenty_million_matches_fit_in_well_under_a_gigabyte(metric):
     run = subprocess.run([sys.executable, "-c", DENSE, metric], capture_output=True, text=True, check=True)
     matches, kilobytes = map(int, run.stdout.split())

@@ -29,6 +29,7 @@ def test_components_of_a_random_graph(spark, monkeypatch):
 
 
 @pytest.mark.parametrize(("links", "most"), [(1000, 8), pytest.param(100_000, 17, marks=pytest.mark.slow)])
+@pytest.mark.long
 def test_a_chain_ends_in_a_logarithmic_number_of_rounds(spark, monkeypatch, links, most):
     rounds = count_rounds(monkeypatch, 50)
     assert labelled(spark.range(links).selectExpr("id AS a", "id + 1 AS b")) == [list(range(links + 1))]

@@ -123,6 +123,7 @@ FORMS = {
 @example("Africa/Cairo", ("date", "date"), 1)
 @example("America/New_York", ("timestamp_ntz", "timestamp_ntz"), None)
 @example("Africa/Cairo", ("string", "timestamp"), 1)
+@pytest.mark.long
 def test_no_result_depends_on_the_session_s_zone(spark, zone, types, days):
     on = fs.Exact("t") if days is None else fs.Date("t", within_days=days)
     sides = [[{"t": FORMS[kind](time)} for time in TIMES] for kind in types]

@@ -53,7 +53,7 @@ def live(spark):
 @example("python", "inner", "all", False)
 @example("catalog", "inner", 20, True)
 @example("no reuse", "full", "all", True)
-@pytest.mark.slow
+@pytest.mark.long
 def test_every_row_of_a_live_table_is_matched(spark, live, kind, how, keep, swapped):
     sides = [live.get(kind, live["catalog"]), names(spark, "abc")][:: -1 if swapped else 1]
     with setting(spark, "spark.sql.exchange.reuse", "false") if kind == "no reuse" else nullcontext():

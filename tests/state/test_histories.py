@@ -75,6 +75,7 @@ def test_a_join_equals_a_full_run(spark, options, seed):
     ],
 )
 @histories
+@pytest.mark.long
 def test_a_grouping_equals_a_full_run(spark, options, seed):
     def describe(rows):
         return Counter(

@@ -93,6 +93,7 @@ def test_a_state_that_does_not_fit_is_left_alone(spark, tmp_path):
         fs.fuzzy_group(table, ON, state=state, key="id")
 
 
+@pytest.mark.long
 def test_the_job_moves_its_state_on_only_with_its_outputs(classic, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path("a.csv").write_text("name\nOslo\nBergen\nAtlantis\n")
