@@ -1,5 +1,6 @@
 """The base of every frozen, validated value that Python callers and config files both build."""
 
+import json
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, Self
 
@@ -22,7 +23,9 @@ class Model(BaseModel, metaclass=_Meta):
     A validator reports a mistake by raising `ValueError`, or several by raising `ConfigError`.
     """
 
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True, validate_default=True
+    )
 
     def __init__(self, /, **fields: Any) -> None:
         try:
@@ -33,6 +36,11 @@ class Model(BaseModel, metaclass=_Meta):
     def replace(self, **changes: Any) -> Self:
         """A validated copy with some fields changed."""
         return type(self)(**{name: getattr(self, name) for name in self.model_fields_set} | changes)
+
+    @classmethod
+    def from_json(cls, text: str) -> Self:
+        """Reads what `model_dump_json` wrote."""
+        return cls(**json.loads(text))
 
     def to_config(self) -> Any:
         """The fields that a config needs to make an equal model. TOML has no null, so that becomes false."""

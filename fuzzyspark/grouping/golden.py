@@ -21,7 +21,7 @@ from fuzzyspark.spark.schema import (
     locate_column,
     make_sortable,
 )
-from fuzzyspark.text.blanks import VISIBLE
+from fuzzyspark.text.blanks import BLANKS, VISIBLE
 
 _ADDED = ("group_id", "is_canonical", "similarity", "group_size", "weakest_link")
 
@@ -106,10 +106,9 @@ def _order_rows(table: KeyedFrame, pick: Pick, spellings: Mapping[str, str | Non
     assert pick.by is not None
     column, dtype = table.column(pick.by), find_type(table.schema, pick.by, "left")
     if pick.rule == "priority":
-        source = F.lower(F.trim(column.cast("string")))
-        return F.coalesce(
-            *(F.when(source == F.lower(F.lit(str(each))), -n) for n, each in enumerate(pick.order))
-        )
+        source = F.lower(F.btrim(column.cast("string"), F.lit(BLANKS)))
+        listed = (F.lower(F.lit(str(each).strip(BLANKS))) for each in pick.order)
+        return F.coalesce(*(F.when(source == each, -n) for n, each in enumerate(listed)))
     if is_text(dtype):
         settings = spellings.get("decimal"), pick.date_format or spellings.get("date_format")
         return parse_order(table.frame, column, f"the column {pick.by!r}", *settings)

@@ -102,7 +102,7 @@ class IndexFolder:
                 )
             if _hash(record["state"]) != record["sha256"]:
                 raise self._report_damage("its manifest has been altered")
-            return max(versions), self.manifest_type(**json.loads(record["state"]))
+            return max(versions), self.manifest_type.from_json(record["state"])
 
     def verify(self, manifest: Any, *, fully: bool = False) -> None:
         """Check every file's size, and `fully` its checksum. A join checks the Parquet pages it reads."""

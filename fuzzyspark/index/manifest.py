@@ -1,6 +1,5 @@
 """What one version of a stored index consists of, and which conditions it can serve."""
 
-import json
 from typing import Any
 
 from pydantic import Field
@@ -60,7 +59,7 @@ class Manifest(Model):
     def is_readable(self) -> bool:
         """Whether its JSON gives the same conditions back."""
         try:
-            return Manifest(**json.loads(self.model_dump_json())).on == self.on
+            return self.from_json(self.model_dump_json()).on == self.on
         except ConfigError:
             return False
 

@@ -4,8 +4,7 @@ import numpy as np
 
 from fuzzyspark.text.strings import Texts
 
-_SPACES = [*range(0x9, 0xE), *range(0x1C, 0x21), 0x85, 0xA0, 0x1680, *range(0x2000, 0x200B)]
-_SPACES += [0x2028, 0x2029, 0x202F, 0x205F, 0x3000]
+_SPACES = [point for point in range(0x3001) if chr(point).isspace()]
 # Soft hyphens, joiners, marks of direction, variation selectors and the byte order mark.
 _INVISIBLE = [0xAD, 0x61C, 0x180E, *range(0x200B, 0x2010), *range(0x202A, 0x202F), *range(0x2060, 0x2070)]
 _INVISIBLE += [*range(0xFE00, 0xFE10), 0xFEFF]

@@ -39,3 +39,11 @@ def test_a_golden_record_takes_a_value_before_any_number_of_blanks(spark):
     rows = [(n, value) for n, blank in enumerate(LOOK_EMPTY) for value in (blank, blank, "LS1")]
     golden = fs.golden_records(frame(spark, rows, "group_id long, zip string"))
     assert [row.zip for row in golden.collect()] == ["LS1"] * len(LOOK_EMPTY)
+
+
+def test_blanks_around_a_source_do_not_cost_it_its_priority(spark):
+    rows = [(n, "first", f"{blank}crm{blank}") for n, blank in enumerate(LOOK_EMPTY)]
+    rows += [(n, "second", "web") for n in range(len(LOOK_EMPTY))]
+    rules = {"name": {"priority": "source", "order": ["crm ", "web"]}}
+    golden = fs.golden_records(frame(spark, rows, "group_id long, name string, source string"), rules)
+    assert [row.name for row in golden.collect()] == ["first"] * len(LOOK_EMPTY)
