@@ -111,5 +111,7 @@ def _order_rows(table: KeyedFrame, pick: Pick, spellings: Mapping[str, str | Non
         return F.coalesce(*(F.when(source == each, -n) for n, each in enumerate(listed)))
     if is_text(dtype):
         settings = spellings.get("decimal"), pick.date_format or spellings.get("date_format")
-        return parse_order(table.frame, column, f"the column {pick.by!r}", *settings)
+        return parse_order(
+            table.frame, column, f"the column {pick.by!r}", *settings, "clean the column first"
+        )
     return F.when(_is_filled(column, dtype), make_sortable(column, dtype))

@@ -27,9 +27,12 @@ def find_reading(frame: DataFrame, column: Column, name: str, encoding: str, set
 
 
 def parse_order(
-    frame: DataFrame, column: Column, name: str, decimal: str | None, date_format: str | None
+    frame: DataFrame, column: Column, name: str, decimal: str | None, date_format: str | None, remedy: str
 ) -> Column:
-    """What to sort a text column by: its numbers, its dates, or else the text. As text, 9 would beat 10."""
+    """What to sort a text column by: its numbers, its dates, or else the text. As text, 9 would beat 10.
+
+    `remedy` says what the caller's user can do about an unclear order, other than set `date_format`.
+    """
     for encoding, setting in (("number", decimal), ("time", date_format)):
         readings = list_readings(encoding, setting)
         if "" not in (shapes := _survey_spellings(frame, column, readings)):
@@ -44,9 +47,10 @@ def parse_order(
     uniform = not others and len(counts) == 1 and _SORTS_AS_TEXT.fullmatch(example)
     if not uniform and sum(counts.values()) > _QUANTITY_SHARE * others:
         cause = "beside other text" if others else "in a spelling that cannot be read"
+        advice = f"Correct date_format = {date_format!r}" if date_format else "Set date_format"
         raise DataError(
             f"{name} holds numbers or dates, shaped like {example!r}, {cause}, so its order is unclear. "
-            "Clean it in select, or set date_format; to sort it as text, give prefer as_text = true"
+            f"{advice}, which takes strptime's codes, as in %d/%m/%y; or {remedy}"
         )
     return column
 

@@ -62,9 +62,10 @@ def choose_reading(readings: Mapping[str, Reading], shapes: Mapping[str, str], c
     key = next(iter(readings)).partition(" ")[0]
     noun = "numbers" if key == "decimal" else "dates"
     if "" in shapes:
+        advice = f"correct {next(iter(readings))}" if len(readings) == 1 else f"set {key}"
         raise DataError(
             f"{column} holds values that are not {noun}, shaped like {shapes['']!r}. "
-            f"Mend them, turn them into nulls, or set {key}"
+            f"Mend them, turn them into nulls, or {advice}"
         )
     fitting = [setting for at, setting in enumerate(readings) if all(str(at) in flags for flags in shapes)]
     if not fitting:

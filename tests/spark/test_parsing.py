@@ -73,7 +73,7 @@ def test_a_decided_pair_may_be_written_as_its_columns_are_or_plainly(spark):
 
 def order(spark, values, date_format=None):
     frame = names(spark, *values[::-1])
-    key = parse_order(frame, F.col("name"), "x", None, date_format)
+    key = parse_order(frame, F.col("name"), "x", None, date_format, "clean it")
     return [
         row.name for row in frame.withColumn("key", key).coalesce(1).sortWithinPartitions("key").collect()
     ]
@@ -101,6 +101,14 @@ def test_prefer_orders_numbers_and_dates_as_such_and_other_text_as_text(spark):
 def test_prefer_refuses_numbers_and_dates_that_it_would_misorder(spark, values, message):
     with pytest.raises(fs.DataError, match=message):
         order(spark, values)
+
+
+def test_a_date_format_that_does_not_fit_is_named(spark):
+    groups = names(spark, "23/08/2021", "01/02/2024").withColumn("group_id", F.lit(1))
+    with pytest.raises(fs.DataError, match=r"Correct date_format = 'dd/MM/yyyy', .*strptime.* column first$"):
+        fs.golden_records(groups, {"name": {"latest": "name", "date_format": "dd/MM/yyyy"}})
+    with pytest.raises(fs.DataError, match='or correct date_format = "%m/%d/%Y"'):
+        fs.fuzzy_join(groups, groups, fs.Date("name", within_days=0, date_format="%m/%d/%Y"))
 
 
 # Clocks went forward at the start of 26 April in Cairo, and at 02:00 on 10 March in New York.
