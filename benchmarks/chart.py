@@ -1,5 +1,6 @@
 """Draws docs/speed.svg from the first table of docs/performance.md, so that the two cannot disagree."""
 
+import argparse
 import re
 from pathlib import Path
 
@@ -10,6 +11,7 @@ DOCS = Path(__file__).parents[1] / "docs"
 
 
 def main() -> None:
+    argparse.ArgumentParser(description=__doc__).parse_args()
     table = re.findall(r"(?:^\|.*\n)+", (DOCS / "performance.md").read_text(), re.MULTILINE)[0]
     rows = [[cell.strip(" `") for cell in line.strip("|").split("|")] for line in table.splitlines()[2:]]
     names = [f"{row[0]}, {row[1]}".replace("`", "") for row in rows]

@@ -92,6 +92,13 @@ class Bench:
     def join(self, repeats: int = 1, **options: Any) -> float:
         return self.timed(lambda left, right: fs.fuzzy_join(left, right, **options), repeats)
 
+    def warm_join(self, tables: Sequence[pd.DataFrame], repeats: int, **options: Any) -> float:
+        """`join`, after one on the first rows has started the workers and loaded the kernels."""
+        self.store(*(each.head(5000) for each in tables))
+        self.join(**options)
+        self.store(*tables)
+        return self.join(repeats, **options)
+
     def result(self, *columns: str) -> pd.DataFrame:
         return pd.read_parquet(self.output, columns=list(columns or ("id", "id_right")))
 

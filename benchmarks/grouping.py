@@ -67,7 +67,9 @@ def accuracy(args: argparse.Namespace) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parts = parser.add_subparsers(required=True)
     timing, judging = parts.add_parser("speed"), parts.add_parser("accuracy")
     timing.add_argument("corpus", type=Path, nargs="?")

@@ -79,8 +79,10 @@ def columns(rows: pd.DataFrame) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--corpus", type=Path)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("--corpus", type=Path, help="with at least 132,000 distinct values")
     rows = corpus(parser.parse_args().corpus)
     show("Work", "Ours, s", "Peer", "Peer, s", "Ratio")
     cold(rows)

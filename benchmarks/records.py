@@ -102,8 +102,9 @@ def measure(session: Bench, name: str, case: Case, tables: list[pd.DataFrame], r
         times = (pd.to_datetime(side.dob, format="%Y-%m-%d", errors="coerce") for side in tables)
         dates = (each.where(each.dt.year.between(1678, 2261)).dt.date for each in times)  # typos give year 0
         tables = [side.assign(born=born) for side, born in zip(tables, dates, strict=True)]
-    session.store(*tables)
-    ours = session.join(repeats, on=list_conditions(case, columns), threshold=THRESHOLD, keep=case.keep)
+    ours = session.warm_join(
+        tables, repeats, on=list_conditions(case, columns), threshold=THRESHOLD, keep=case.keep
+    )
     runs = [seconds(lambda: link_with_splink(session.folder, columns, case.keep)) for _ in range(repeats)]
     theirs, true_pairs = min(took for took, _ in runs), tables[0].id.isin(tables[1].id).sum()
 

@@ -49,9 +49,8 @@ SUITE = {
 
 def measure(session: Bench, case: Case, rows: pd.DataFrame, peer_seconds: float, repeats: int) -> None:
     left, right = halves(rows, case.rows, case.rows)
-    session.store(left, right)
     on = fs.company("text") if case.metric == "company" else fs.Text("text", metric=case.metric)
-    ours = session.join(repeats, on=on, threshold=case.threshold, keep=case.keep)
+    ours = session.warm_join([left, right], repeats, on=on, threshold=case.threshold, keep=case.keep)
     result = session.result("id", "id_right", "similarity")
 
     queries, choices = (on.normalize.apply(side.text.tolist()) for side in (left, right))

@@ -31,7 +31,9 @@ def tables(names: list[str], batch: int, reference: int) -> list[pd.DataFrame]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("corpus", type=Path)
     parser.add_argument("--reference", type=int, default=1_000_000)
     parser.add_argument("--batch", type=int, default=7000)

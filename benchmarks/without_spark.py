@@ -23,7 +23,9 @@ def ours(left: list[str], right: list[str], distance: int) -> list[np.ndarray]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("--corpus", type=Path)
     parser.add_argument("--rows", type=int, default=300_000)
     args = parser.parse_args()
