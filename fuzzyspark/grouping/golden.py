@@ -62,20 +62,22 @@ def merge_groups(groups: DataFrame, rules: Picks, spellings: Mapping[str, str | 
         table.column("group_id"),
         table.column("is_canonical") if "is_canonical" in groups.columns else F.lit(False),
     )
-    ranks, orders = {}, dict[Pick, Column]()
+    ordering = dict.fromkeys(each for each in picks.values() if each.by is not None)
+    orders = {pick: f"order_{at}" for at, pick in enumerate(ordering)}
+    rows = table.frame.select(
+        "*", *(_order_rows(table, pick, spellings).alias(orders[pick]) for pick in orders)
+    )
+    ranks = {}
     for n in own:
         column, dtype = F.col(alias("left", n)), groups.schema[n].dataType
         pick, value = picks.get(n, Pick(rule="commonest")), make_sortable(column, dtype)
-        if pick.by is not None and pick not in orders:
-            orders[pick] = _order_rows(table, pick, spellings)
-        first = (
-            F.length(cast_to_text(column, dtype)) if pick.rule == "longest" else orders.get(pick, F.lit(0))
-        )
+        first = F.col(orders[pick]) if pick in orders else F.lit(0)
+        first = F.length(cast_to_text(column, dtype)) if pick.rule == "longest" else first
         same = Window.partitionBy(group, value)
         parts = _is_filled(column, dtype), first, F.count("*").over(same), F.max(canonical).over(same), value
         ranks[f"rank_{n}"] = F.struct(*(each.alias(f"part_{at}") for at, each in enumerate(parts)))
     # One shuffle serves all the windows.
-    ranked = table.frame.repartition(group).withColumns(ranks)
+    ranked = rows.repartition(group).withColumns(ranks)
     merged = ranked.groupBy(group).agg(
         F.count("*"), *(F.max_by(alias("left", n), f"rank_{n}").alias(f"best_{n}") for n in own)
     )

@@ -2,13 +2,22 @@
 
 import re
 from collections.abc import Callable, Mapping
+from functools import partial
 
 import pandas as pd
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from fuzzyspark.errors import DataError
-from fuzzyspark.text.spellings import Reading, choose_reading, list_readings, mask_value, trim, try_readings
+from fuzzyspark.text.spellings import (
+    Reading,
+    advise_setting,
+    choose_reading,
+    list_readings,
+    mask_value,
+    trim,
+    try_readings,
+)
 
 _AMOUNT = re.compile(r"([A-Z]{3} |[A-Z]{1,2}\$)?\W*\d[\d\W]*[^\W\d]*\W*")
 """Digits with signs, a currency or a unit."""
@@ -18,6 +27,7 @@ _NAMED_MONTH = re.compile(
 _SORTS_AS_TEXT = re.compile(r"(?!9{1,2}[-/.]9{1,2}[-/.]|99/)(xxx )?[^xM(-][^xM]*")
 """Shapes that start with their most significant digit, so that values of one shape sort rightly as text."""
 _QUANTITY_SHARE = 0.1
+_FIRST_VALUES = 100
 
 
 def find_reading(frame: DataFrame, column: Column, name: str, encoding: str, setting: str | None) -> Reading:
@@ -33,8 +43,11 @@ def parse_order(
 
     `remedy` says what the caller's user can do about an unclear order, other than set `date_format`.
     """
+    first = [text for row in frame.select(column).take(_FIRST_VALUES) if (text := trim(row[0]))]
     for encoding, setting in (("number", decimal), ("time", date_format)):
         readings = list_readings(encoding, setting)
+        if not all(try_readings(text, readings) for text in first):  # which saves a pass over all rows
+            continue
         if "" not in (shapes := _survey_spellings(frame, column, readings)):
             number = parse_column(column, choose_reading(readings, shapes, name), name)
             # The decimal keeps the digits of long account numbers, which a double would lose.
@@ -47,9 +60,9 @@ def parse_order(
     uniform = not others and len(counts) == 1 and _SORTS_AS_TEXT.fullmatch(example)
     if not uniform and sum(counts.values()) > _QUANTITY_SHARE * others:
         cause = "beside other text" if others else "in a spelling that cannot be read"
-        advice = f"Correct date_format = {date_format!r}" if date_format else "Set date_format"
+        advice = advise_setting(list_readings("time", date_format))
         raise DataError(
-            f"{name} holds numbers or dates, shaped like {example!r}, {cause}, so its order is unclear. "
+            f"{name} holds numbers or dates, shaped like {example!r}, {cause}, so its order is unclear: "
             f"{advice}, which takes strptime's codes, as in %d/%m/%y; or {remedy}"
         )
     return column
@@ -63,9 +76,10 @@ def _mask_quantity(text: str) -> str:
 
 
 def _survey_spellings(frame: DataFrame, column: Column, readings: Mapping[str, Reading]) -> dict[str, str]:
-    verdicts = frame.select(_map_values(column, lambda text: try_readings(text, readings)).alias("verdict"))
-    examples = verdicts.dropna().groupBy(F.substring_index("verdict", ":", 1)).agg(F.min("verdict"))
-    return dict(row[1].split(":", 1) for row in examples.collect())
+    """The shape of one value for each set of flags from `try_readings`."""
+    flags = _map_values(column, partial(try_readings, readings=readings))
+    examples = frame.select(flags.alias("flags"), column.alias("value")).groupBy("flags").agg(F.min("value"))
+    return {row[0]: mask_value(trim(row[1]) or "") for row in examples.collect() if row[0] is not None}
 
 
 def parse_column(column: Column, reading: Reading, name: str) -> Column:
@@ -79,7 +93,8 @@ def parse_column(column: Column, reading: Reading, name: str) -> Column:
 
 def _map_values(column: Column, function: Callable[[str], str]) -> Column:
     def apply(values: pd.Series) -> pd.Series:
-        results = {value: function(text) for value in set(values) if (text := trim(value))}
-        return pd.Series([results.get(value) for value in values], dtype=object)
+        cells = values.tolist()
+        results = {value: function(text) for value in set(cells) if (text := trim(value))}
+        return pd.Series(list(map(results.get, cells)), dtype=object)
 
     return F.pandas_udf(apply, "string")(column)  # type: ignore[call-overload]

@@ -3,7 +3,6 @@
 import re
 import unicodedata
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 from functools import partial
@@ -22,6 +21,9 @@ _NUMERIC_DATE = re.compile(r"(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4})(?!\d)(.*)")
 _YEAR_FIRST = re.compile(r"\d{4}([-/.])\d\d?\1\d\d?(?!\d)|\d{8}(T|$)")
 _NAMED_MONTH = re.compile(r"(?=.*[A-Za-z]{3})(?=.*\b\d{4}\b)(?!\d+[-/.]\d)")
 _DIFFERS = "~"
+_TO_PLAIN_NUMBER = {".": str.maketrans("", "", ", '’"), ",": str.maketrans(",", ".", ". '’")}
+_MICROSECOND = timedelta(microseconds=1)
+_NAIVE_EPOCH = EPOCH.replace(tzinfo=None)
 
 
 def trim(value: object) -> str | None:
@@ -46,10 +48,13 @@ def list_readings(encoding: str, setting: str | None) -> dict[str, Reading]:
 
 
 def try_readings(text: str, readings: Mapping[str, Reading]) -> str:
-    """Which readings fit, by number, and whether they disagree; then ":" and the text's shape."""
-    results = [reading(text) for reading in readings.values()]
-    flags = "".join(str(at) for at, result in enumerate(results) if result)
-    return f"{flags}{_DIFFERS * (len(set(results) - {None}) > 1)}:{mask_value(text)}"
+    """Flags that say which readings fit, by number, and whether they disagree."""
+    flags, found = "", set()
+    for at, reading in enumerate(readings.values()):
+        if result := reading(text):
+            flags += str(at)
+            found.add(result)
+    return flags + _DIFFERS * (len(found) > 1)
 
 
 def mask_value(text: str) -> str:
@@ -57,15 +62,19 @@ def mask_value(text: str) -> str:
     return re.sub(r"[^\W\d]", "x", re.sub(r"\d", "9", text[:40]))
 
 
+def advise_setting(readings: Mapping[str, Reading]) -> str:
+    """What to do if none of these readings fits. A single one is the user's own setting."""
+    first = next(iter(readings))
+    return f"correct {first}" if len(readings) == 1 else f"set {first.partition(' ')[0]}"
+
+
 def choose_reading(readings: Mapping[str, Reading], shapes: Mapping[str, str], column: str) -> Reading:
     """The reading that fits all values. `shapes` has an example for each set of flags from `try_readings`."""
-    key = next(iter(readings)).partition(" ")[0]
-    noun = "numbers" if key == "decimal" else "dates"
+    noun = "numbers" if next(iter(readings)).startswith("decimal") else "dates"
     if "" in shapes:
-        advice = f"correct {next(iter(readings))}" if len(readings) == 1 else f"set {key}"
         raise DataError(
             f"{column} holds values that are not {noun}, shaped like {shapes['']!r}. "
-            f"Mend them, turn them into nulls, or {advice}"
+            f"Mend them, turn them into nulls, or {advise_setting(readings)}"
         )
     fitting = [setting for at, setting in enumerate(readings) if all(str(at) in flags for flags in shapes)]
     if not fitting:
@@ -85,10 +94,11 @@ def _compile_number(mark: str, thousands: bool) -> re.Pattern[str]:
 
 
 def _read_number(mark: str, pattern: re.Pattern[str], text: str) -> str | None:
-    text = re.sub(r"^\((.*)\)$|^(.*)-$", r"-\1\2", text)  # as accountants write negative numbers
+    if text.endswith((")", "-")):  # as accountants write negative numbers
+        text = re.sub(r"^\((.*)\)$|^(.*)-$", r"-\1\2", text)
     if not pattern.fullmatch(text):
         return None
-    return str(Decimal(re.sub(rf"[^-+\deE{mark}]", "", text).replace(mark, ".")))
+    return str(Decimal(text.translate(_TO_PLAIN_NUMBER[mark])))
 
 
 def _read_formatted(date_format: str, text: str) -> str | None:
@@ -106,8 +116,13 @@ def _read_date(day_first: bool, text: str) -> str | None:
         text = f"{year}-{month:0>2}-{day:0>2}{rest}"
     elif not (_YEAR_FIRST.match(text) or _NAMED_MONTH.match(text)):
         return None
-    with suppress(ValueError):
+    try:
         return write_micros(datetime.fromisoformat(text))
+    except ValueError:
+        return _read_free_form(text)
+
+
+def _read_free_form(text: str) -> str | None:
     try:
         # dateutil takes what is not written from its default, so two defaults expose a partial date.
         one, other = (
@@ -127,4 +142,4 @@ def _check_zone(name: str | None, offset: int | None) -> int | None:
 
 def write_micros(time: datetime) -> str:
     """Microseconds since 1970. A time without a zone counts as UTC, which has no gaps or repeated hours."""
-    return str((time.replace(tzinfo=time.tzinfo or UTC) - EPOCH) // timedelta(microseconds=1))
+    return str((time - (EPOCH if time.tzinfo else _NAIVE_EPOCH)) // _MICROSECOND)

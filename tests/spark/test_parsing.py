@@ -105,7 +105,7 @@ def test_prefer_refuses_numbers_and_dates_that_it_would_misorder(spark, values, 
 
 def test_a_date_format_that_does_not_fit_is_named(spark):
     groups = names(spark, "23/08/2021", "01/02/2024").withColumn("group_id", F.lit(1))
-    with pytest.raises(fs.DataError, match=r"Correct date_format = 'dd/MM/yyyy', .*strptime.* column first$"):
+    with pytest.raises(fs.DataError, match=r'correct date_format = "dd/MM/yyyy", .*strptime.* column first$'):
         fs.golden_records(groups, {"name": {"latest": "name", "date_format": "dd/MM/yyyy"}})
     with pytest.raises(fs.DataError, match='or correct date_format = "%m/%d/%Y"'):
         fs.fuzzy_join(groups, groups, fs.Date("name", within_days=0, date_format="%m/%d/%Y"))
