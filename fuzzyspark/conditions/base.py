@@ -249,6 +249,11 @@ class Condition(OnColumns):
         """About how many codes a left and a right row have between them, or None if it has no codes."""
         return None
 
+    @property
+    def scoring_fan_out(self) -> float | None:
+        """Likewise, for codes that only the values that score above 0 are sure to share."""
+        return None
+
     def make_codes(self, values: Values, side: Side) -> Codes:
         """Blocking codes, of which any two present values that hold share one."""
         raise NotImplementedError

@@ -24,6 +24,7 @@ class BestElement(Text):
     """Has the highest score, and the fewest edits, of the pairs of elements that hold."""
 
     fan_out: ClassVar[None] = None
+    scoring_fan_out: ClassVar[None] = None
     bound_decides: ClassVar[bool] = False
 
     @property

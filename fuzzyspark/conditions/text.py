@@ -188,7 +188,13 @@ class Text(Condition):
         few = self.most_edits <= segments.MAX_DISTANCE
         return segments.count_segment_codes(int(self.most_edits)) if few else None
 
+    @property
+    def scoring_fan_out(self) -> float | None:
+        return self.metric.fan_out
+
     def make_codes(self, values: Values, side: Side) -> Codes:
+        if self.metric.fan_out:
+            return self.metric.make_codes(values.data.prepared, left=side == "left")
         return segments.code_segments(values.data.texts, int(self.most_edits), left=side == "left")
 
     def make_probes(self, left: TextData, right: TextData) -> Sequence[Probe]:

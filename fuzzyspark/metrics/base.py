@@ -10,6 +10,7 @@ from rapidfuzz import process
 from fuzzyspark.kernels.sparse import Vectors
 from fuzzyspark.metrics.linear import LinearBound
 from fuzzyspark.model import Model
+from fuzzyspark.text.codes import Codes
 from fuzzyspark.text.rarity import Rarity
 from fuzzyspark.text.strings import Texts
 from fuzzyspark.text.terms import Cutter
@@ -71,6 +72,8 @@ class Metric(Model):
     """Whether it counts edits, never fewer than Damerau-Levenshtein does, and so takes `max_distance`."""
     footprint: ClassVar[float] = 1
     """Memory for each character of a tile, relative to a plain edit metric. Tiles shrink to match."""
+    fan_out: ClassVar[float | None] = None
+    """If it has `make_codes`, about how many codes a left and a right string have between them."""
     default_threshold: ClassVar[float | None] = None
     """Its own limit, where the user sets none anywhere."""
     levels: ClassVar[tuple[float, ...]] = (0.75, 0.6, 0.45, 0.3)
@@ -101,6 +104,10 @@ class Metric(Model):
 
     def make_probes(self, left: Any, right: Any) -> Sequence[Probe]:
         """Searches that between them find every pair that reaches a similarity."""
+        raise NotImplementedError
+
+    def make_codes(self, side: Any, *, left: bool) -> Codes:
+        """Blocking codes, of which any two strings that score above 0 share one."""
         raise NotImplementedError
 
     def make_linear_bound(self, left: Any, right: Any, near: float) -> LinearBound | None:

@@ -100,6 +100,9 @@ class KeyedMetric(Metric):
             VectorProbe(shares, _keep_shared(right.keys, ours), lambda t: np.full(len(t), EPSILON), (1, 0))
         ]
 
+    def make_codes(self, side: Keyed, *, left: bool) -> Codes:
+        return _list_keys(side)
+
     def make_linear_bound(self, left: Keyed, right: Keyed, near: float, *, equal: bool = True) -> LinearBound:
         """Unless `equal`, it need not hold for equal strings."""
         ours, theirs = _code_neighbours(left, right, equal) or (_list_keys(left), _list_keys(right))
@@ -120,7 +123,7 @@ def _code_neighbours(left: Keyed, right: Keyed, equal: bool) -> tuple[Codes, Cod
 
     Similar strings share many keys, and a sum would count them all.
     """
-    wholes = [hash_whole(side.texts) for side in (left, right)]
+    wholes = [Codes.from_texts(side.texts) for side in (left, right)]
     tables = []
     for side, whole in zip((left, right), wholes, strict=True):
         first = whole.take(np.unique(whole.values, return_index=True)[1])

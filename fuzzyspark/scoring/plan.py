@@ -9,6 +9,7 @@ import numpy as np
 from fuzzyspark.conditions.base import ColumnPair, Condition, Side
 from fuzzyspark.conditions.best_element import adapt_to_arrays
 from fuzzyspark.conditions.block_keys import BlockKey
+from fuzzyspark.kernels.need import EPSILON
 from fuzzyspark.options.join import JoinOptions, MatchOptions
 from fuzzyspark.options.labels import Identity, Label, Record, list_compared, read_written, spell
 from fuzzyspark.text.rarity import Rarity
@@ -119,6 +120,11 @@ class Plan:
     @cached_property
     def required(self) -> frozenset[int]:
         return frozenset(n for n, each in enumerate(self.conditions) if each.required)
+
+    def needs_score(self, n: int) -> bool:
+        """Whether a pair fails if it scores 0 in this condition, however well it does in the others."""
+        own, total = self.conditions[n], sum(each.weight for each in self.conditions)
+        return own.lowest_similarity > 0 or own.weight > total * (1 - self.threshold + EPSILON)
 
     @property
     def footprint(self) -> float:

@@ -6,6 +6,7 @@ would copy each key more often than it has blocking codes, the codes are compute
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from math import ceil, prod
 
 import numpy as np
@@ -36,13 +37,12 @@ class Tiling:
 def plan_tiles(plan: Plan, sources: Sequence[KeyedFrame], found: Survey) -> Tiling:
     plain = Tiling(lay_out(found.sizes["left"], found.sizes["right"], found.cores, top=bool(plan.top)), None)
     coded = choose_gate_blocks(plan, plan.required)
-    near = {n: text.fan_out for n, text in plan.graded.items() if n in plan.required and text.fan_out}
-    if near:  # the segments of the smallest edit distance
-        coded += (min(near, key=near.__getitem__),)
+    texts = [n for n in plan.graded if n in plan.required and _count_codes(plan, n)]
+    coded += tuple(sorted(texts, key=partial(_count_codes, plan))[:1])
     if not plan.block and len(coded) == len(list_exact_fields(plan)):
         return plain
     keys = {side: sizes.keys.sum() for side, sizes in found.sizes.items()}
-    copies = prod((plan.conditions[n].fan_out or 2) / 2 for n in coded) * max(len(plan.block), 1)
+    copies = prod(_count_codes(plan, n) / 2 for n in coded) * max(len(plan.block), 1)
     if not is_worth_coding(sum(keys.values()) * (copies + _CODING_COST), plain.layout):
         return plain
 
@@ -56,6 +56,12 @@ def plan_tiles(plan: Plan, sources: Sequence[KeyedFrame], found: Survey) -> Tili
     left, right = (read_sizes(plan, totals, side, BUCKETS, step) for side, step in steps.items())
     layout = lay_out(left, right, found.cores, top=bool(plan.top))
     return Tiling(layout, coded) if is_worth_coding(layout.shuffled, plain.layout) else plain
+
+
+def _count_codes(plan: Plan, n: int) -> float:
+    """The condition's fan-out, or 0 if a pair could match without sharing one of its codes."""
+    condition = plan.conditions[n]
+    return condition.fan_out or (plan.needs_score(n) and condition.scoring_fan_out) or 0
 
 
 def is_worth_coding(shuffled: float, plain: Layout) -> bool:

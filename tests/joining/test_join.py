@@ -1,10 +1,12 @@
 """Joins through Spark equal the oracle's, for every join type and however the work is cut."""
 
 import random
+from unittest.mock import patch
 
 import pytest
 
 import fuzzyspark as fs
+from fuzzyspark.spark import blocks
 from tests.search.harness import families
 from tests.spark.harness import check, small_tiles
 
@@ -93,3 +95,22 @@ def test_rarity_is_the_same_whether_one_tile_or_many_hold_the_reference(spark):
 def test_blocking_codes_report_each_pair_once_and_split_hot_blocks(spark, options):
     with small_tiles(900, coded=True):
         assert check(spark, *tables(4), SCHEMA, **options) > 20
+
+
+@pytest.mark.parametrize(
+    ("options", "coded"),
+    [
+        ({"on": fs.Text("a", metric="email", normalize=None), "how": "left"}, True),
+        ({"on": [fs.Text("a", metric="url", normalize=None), fs.Text("e")], "threshold": 0.5}, False),
+    ],
+    ids=["needed", "outweighed"],
+)
+@pytest.mark.long
+def test_contacts_go_to_tiles_by_their_codes_only_if_a_match_needs_them(spark, options, coded):
+    sides = [
+        [row | {"a": row["a"] and f"customer{row['a']}@example.com"} for row in side]
+        for side in tables(5, 20)
+    ]
+    with small_tiles(2500, coded=True), patch.object(blocks, "_code_keys", wraps=blocks._code_keys) as coding:
+        assert check(spark, *sides, SCHEMA, **options) > 20
+    assert coding.called == coded

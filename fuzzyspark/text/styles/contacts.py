@@ -9,6 +9,10 @@ from fuzzyspark.text.styles.base import END, Style
 _MAILBOX = re.compile(r"([^\s<>:;,()\"@+]{1,64})(?:\+[^\s@]{0,64})?\s?@\s?([^\s<>;,()\"?]{1,255})")
 _TRACKING = re.compile(r"utm_\w+|gclid|fbclid|msclkid|mc_[ce]id")
 _DEFAULT_PAGE = re.compile(r"/(?:(?:index|default)\.(?:html?|php|aspx?))?$")
+_SCHEME = re.compile(r"([A-Za-z][\w+.-]*:)?//")
+_WWW = re.compile(r"^www\d?\.")
+_ROUTE = re.compile("!?/.")
+"""A fragment that names a page of a one-page site."""
 
 
 class ContactStyle(Style):
@@ -51,21 +55,23 @@ class UrlStyle(ContactStyle):
     def standardise(self, value: str, region: str | None) -> str:
         """Host, path and query, without what does not change the page."""
         try:
-            parts = urlsplit(value if re.match(r"([A-Za-z][\w+.-]*:)?//", value) else f"//{value}")
-            host, port = re.sub(r"^www\d?\.", "", (parts.hostname or "").rstrip(".")), parts.port
-            query = urlencode(
+            parts = urlsplit(value if _SCHEME.match(value) else f"//{value}")
+            host = _WWW.sub("", (parts.hostname or "").rstrip("."))
+            port = parts.port if ":" in parts.netloc else None
+            query = parts.query and urlencode(
                 sorted(each for each in parse_qsl(parts.query, True) if not _TRACKING.fullmatch(each[0]))
             )
         except ValueError:
             return value
-        with suppress(UnicodeError):
-            host = host.encode("idna").decode()
+        if not host.isascii():
+            with suppress(UnicodeError):
+                host = host.encode("idna").decode()
         place = (
             host
             + (f":{port}" if port not in (None, 80, 443) else "")
             + _DEFAULT_PAGE.sub("", unquote(parts.path))
         )
-        route = f"#{parts.fragment}" if re.match("!?/.", parts.fragment) else ""  # a page of a one-page site
+        route = f"#{parts.fragment}" if _ROUTE.match(parts.fragment) else ""
         return place + (f"?{query}" if query else "") + route
 
 
