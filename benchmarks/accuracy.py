@@ -5,13 +5,13 @@
 docs/accuracy.md describes the folder DATA and defines the figures.
 """
 
-import argparse
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from common import make_parser
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from fuzzyspark.conditions.text import Text
@@ -119,9 +119,7 @@ def show(title: str, table: pd.DataFrame) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
+    parser = make_parser(__doc__)
     parser.add_argument("data", type=Path, help="the folder that holds autofj/ and linked/")
     parser.add_argument("--metrics", nargs="+", default=["hybrid", BASELINE, "tfidf", "any_order"])
     parser.add_argument("--each", action="store_true", help="show every AutoFJ set as well as the mean")

@@ -1,5 +1,6 @@
 """What the speed benchmarks share: corpora, a warm session, and timing from Parquet to Parquet."""
 
+import argparse
 import json
 import os
 import random
@@ -8,6 +9,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 from urllib.request import urlopen
@@ -16,6 +18,21 @@ import pandas as pd
 from pyspark.sql import DataFrame, SparkSession
 
 import fuzzyspark as fs
+
+LOCAL = {
+    **os.environ,
+    "PYSPARK_PYTHON": sys.executable,
+    "PYTHONPATH": str(Path(__file__).resolve().parent),
+    "SPARK_LOCAL_IP": "127.0.0.1",
+}
+"""The environment of a local session, whose workers can import the benchmarks' modules."""
+Work = Callable[[DataFrame, DataFrame], DataFrame]
+
+
+def make_parser(description: str | None) -> argparse.ArgumentParser:
+    return argparse.ArgumentParser(
+        description=description, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
 
 
 def corpus(path: Path | None) -> pd.DataFrame:
@@ -80,7 +97,7 @@ class Bench:
             for part in range(2):
                 table.iloc[part::2].to_parquet(self.folder / name / f"{part}.parquet", index=False)
 
-    def timed(self, work: Callable[[DataFrame, DataFrame], DataFrame], repeats: int = 1) -> float:
+    def timed(self, work: Work, repeats: int = 1) -> float:
         """The fastest of some runs, each from reading the stored tables to the written result."""
 
         def run() -> None:
@@ -90,13 +107,17 @@ class Bench:
         return min(seconds(run)[0] for _ in range(repeats))
 
     def join(self, repeats: int = 1, **options: Any) -> float:
-        return self.timed(lambda left, right: fs.fuzzy_join(left, right, **options), repeats)
+        return self.timed(partial(fs.fuzzy_join, **options), repeats)
+
+    def warm_up(self, tables: Sequence[pd.DataFrame], *works: Work) -> None:
+        """Store the tables, once runs on their first rows have started the workers and loaded the kernels."""
+        self.store(*(each.head(5000) for each in tables))
+        for work in works:
+            self.timed(work)
+        self.store(*tables)
 
     def warm_join(self, tables: Sequence[pd.DataFrame], repeats: int, **options: Any) -> float:
-        """`join`, after one on the first rows has started the workers and loaded the kernels."""
-        self.store(*(each.head(5000) for each in tables))
-        self.join(**options)
-        self.store(*tables)
+        self.warm_up(tables, partial(fs.fuzzy_join, **options))
         return self.join(repeats, **options)
 
     def result(self, *columns: str) -> pd.DataFrame:
@@ -119,7 +140,7 @@ class Bench:
 @contextmanager
 def bench(master: str = "local[2]", *, ui: bool = False) -> Iterator[Bench]:
     """Spark's default settings, but for a 4 GB JVM."""
-    os.environ |= {"PYSPARK_PYTHON": sys.executable, "SPARK_LOCAL_IP": "127.0.0.1"}
+    os.environ |= LOCAL
     settings = {"spark.driver.memory": "4g", "spark.ui.enabled": ui, "spark.ui.showConsoleProgress": False}
     spark = SparkSession.builder.master(master).config(map=settings).getOrCreate()
     spark.sparkContext.setLogLevel("ERROR")

@@ -7,7 +7,6 @@ DATA holds corpora/<name>.parquet, each with a column `text`. The two sides are 
 `--cost` runs long joins on whole corpora instead.
 """
 
-import argparse
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
@@ -15,6 +14,7 @@ from time import perf_counter
 from typing import Any, NamedTuple
 
 import pandas as pd
+from common import make_parser
 from pyspark.sql import DataFrame, Observation, SparkSession
 from pyspark.sql import functions as F
 
@@ -102,9 +102,7 @@ def measure(left: DataFrame, right: DataFrame, options: dict[str, Any]) -> dict[
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
+    parser = make_parser(__doc__)
     parser.add_argument("data", type=Path, help="the folder that holds corpora/")
     parser.add_argument("--cost", action="store_true", help="run the long joins")
     parser.add_argument("--rows", type=int, help="of each side; by default 100,000, or with --cost all")

@@ -13,7 +13,7 @@ from functools import partial
 from pathlib import Path
 
 import pandas as pd
-from common import bench, corpus, rate_groups, seconds, show
+from common import bench, corpus, make_parser, rate_groups, seconds, show
 
 import fuzzyspark as fs
 
@@ -27,10 +27,7 @@ def speed(args: argparse.Namespace) -> None:
         "connected": lambda rows, _: fs.fuzzy_group(rows, on, linkage="connected"),
     }
     with bench() as run:
-        run.store(names.head(5000), names.head(0))
-        for work in works.values():
-            run.timed(work)
-        run.store(names, names.head(0))
+        run.warm_up([names, names.head(0)], *works.values())
         show(f"{len(names):,} names, {args.metric}", "Seconds", "Against the self-join")
         times: dict[str, float] = {}
         for name, work in works.items():
@@ -67,9 +64,7 @@ def accuracy(args: argparse.Namespace) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
+    parser = make_parser(__doc__)
     parts = parser.add_subparsers(required=True)
     timing, judging = parts.add_parser("speed"), parts.add_parser("accuracy")
     timing.add_argument("corpus", type=Path, nargs="?")

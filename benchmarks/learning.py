@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from common import Bench, bench, rate_groups, seconds, show
+from common import Bench, bench, make_parser, rate_groups, seconds, show
 from people import COLUMNS, generate_households
 from records import link_with_splink
 
@@ -124,9 +124,7 @@ def show_calibration(found: list[pd.DataFrame]) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
+    parser = make_parser(__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("parts", nargs="+", choices=["linked", "grouped", "households", "people", "autofj"])
     parser.add_argument("--sets", nargs="+")

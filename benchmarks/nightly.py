@@ -5,12 +5,11 @@
 DATA has people/ and corpora/. Times are Parquet to Parquet in a warm local[2] session.
 """
 
-import argparse
 from functools import partial
 from pathlib import Path
 
 import pandas as pd
-from common import Bench, bench, corpus, halves, show
+from common import Bench, bench, corpus, halves, make_parser, show
 from people import COLUMNS, generate_people
 from records import Case, list_conditions
 
@@ -23,23 +22,19 @@ def change(rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def measure(session: Bench, name: str, tables: list[pd.DataFrame], work) -> None:
-    state = {"state": session.folder / name}
-    session.store(*(each.head(5000) for each in tables))
-    for _ in range(2):
-        session.timed(lambda *frames: work(*frames, state=session.folder / f"{name}-warm"))
-        session.store(*(change(each.head(5000)) for each in tables))
-    session.store(*tables)
-    first = session.timed(lambda *frames: work(*frames, **state))
-    session.store(*map(change, tables))
-    night = session.timed(lambda *frames: work(*frames, **state))
+    kept, warm = (partial(work, state=session.folder / each) for each in (name, f"{name}-warm"))
+    changed = [change(each) for each in tables]
+    session.warm_up(changed, warm)
+    session.warm_up(tables, warm)
+    first = session.timed(kept)
+    session.store(*changed)
+    night = session.timed(kept)
     full = session.timed(work)
     show(name, full, first, night, f"{night / full:.2f}")
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
+    parser = make_parser(__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("cases", nargs="*", default=["people", "places", "titles"])
     parser.add_argument("--rows", type=int, default=600_000, help="of each table of people")

@@ -5,11 +5,11 @@
 DATA is the folder that docs/accuracy.md describes; docs/presets.md defines the figures.
 """
 
-import argparse
 from pathlib import Path
 
 import pandas as pd
 from accuracy import Task, show, sweep
+from common import make_parser
 
 from fuzzyspark.conditions.presets import PRESETS
 from fuzzyspark.conditions.text import Text
@@ -79,9 +79,7 @@ def figures(task: Task, condition: Text) -> dict[str, float]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
+    parser = make_parser(__doc__)
     parser.add_argument("data", type=Path, help="the folder that holds autofj/, linked/ and grouped/")
     data = parser.parse_args().data
     for preset, sets in SETS.items():

@@ -7,13 +7,12 @@ Splink runs on DuckDB with two threads, and its time includes training. "Found" 
 that a side reports, and "right" the share of its pairs that are true.
 """
 
-import argparse
 import logging
 from pathlib import Path
 from typing import NamedTuple
 
 import pandas as pd
-from common import Bench, bench, seconds, show
+from common import Bench, bench, make_parser, seconds, show
 from people import COLUMNS, generate_people, widen
 
 import fuzzyspark as fs
@@ -117,9 +116,7 @@ def measure(session: Bench, name: str, case: Case, tables: list[pd.DataFrame], r
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
+    parser = make_parser(__doc__)
     parser.add_argument("people", type=Path)
     parser.add_argument("cases", nargs="*", help=", ".join(SUITE))
     parser.add_argument("--rows", type=int, help="on each side")

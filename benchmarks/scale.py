@@ -6,7 +6,6 @@ FOLDER has place_alternates.parquet and org_names.parquet (with `state`). Tables
 pairs of its values. Worker memory is read from /proc, so this needs Linux.
 """
 
-import argparse
 import os
 import re
 import statistics
@@ -15,7 +14,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from common import bench, combined_names, corpus, halves, show
+from common import bench, combined_names, corpus, halves, make_parser, show
 
 import fuzzyspark as fs
 from fuzzyspark.spark.layout import Sizes, lay_out
@@ -148,9 +147,7 @@ def sizing(_: Path) -> None:
 
 def main() -> None:
     parts = {part.__name__: part for part in (blocks, skew, growth, workers, large, sizing)}
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
+    parser = make_parser(__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("parts", nargs="*", help=", ".join(parts))
     args = parser.parse_args()

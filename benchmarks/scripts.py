@@ -5,12 +5,12 @@
 CORPORA has GeoNames' places.parquet and place_alternates.parquet. A right match has the place's name.
 """
 
-import argparse
 import unicodedata
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from common import make_parser
 
 import fuzzyspark as fs
 from fuzzyspark.scoring.plan import Plan, Top
@@ -34,9 +34,7 @@ def look_up(names: pd.DataFrame, places: pd.DataFrame, on: fs.Text) -> float:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
+    parser = make_parser(__doc__)
     parser.add_argument("corpora", type=Path)
     parser.add_argument("--metric", default="any_order")
     parser.add_argument("--seed", type=int, default=0)

@@ -6,10 +6,9 @@ Levenshtein similarity 0.8, on text normalised beforehand. Slow peers get a samp
 time that they take beyond a run on a few rows is scaled up.
 """
 
-import argparse
 from pathlib import Path
 
-from common import bench, corpus, halves, show
+from common import bench, corpus, halves, make_parser, show
 from pyspark.ml.feature import HashingTF, MinHashLSH
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
@@ -43,9 +42,7 @@ def minhash(left: DataFrame, right: DataFrame) -> DataFrame:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
+    parser = make_parser(__doc__)
     parser.add_argument("--corpus", type=Path)
     parser.add_argument("--rows", type=int, default=300_000)
     args = parser.parse_args()

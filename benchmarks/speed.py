@@ -7,12 +7,11 @@
 The peer searches a sample of the left rows, and its time is scaled up. On that sample its pairs must be ours.
 """
 
-import argparse
 from pathlib import Path
 from typing import NamedTuple
 
 import pandas as pd
-from common import Bench, bench, corpus, halves, show
+from common import Bench, bench, corpus, halves, make_parser, show
 from peers import PEERS, Found, sparse_dot
 
 import fuzzyspark as fs
@@ -79,9 +78,7 @@ def assert_same(ours: pd.DataFrame, theirs: Found, best: bool) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
+    parser = make_parser(__doc__)
     parser.add_argument("cases", nargs="*", help=f"with --suite: {', '.join(SUITE)}")
     parser.add_argument("--suite", type=Path, help="a folder with the corpora as Parquet files")
     parser.add_argument("--corpus", type=Path)

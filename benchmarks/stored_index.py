@@ -6,12 +6,11 @@ A reference larger than the corpus is filled up with the start of one name and t
 the batch is reference names with a character dropped, and half is new names.
 """
 
-import argparse
 import random
 from pathlib import Path
 
 import pandas as pd
-from common import bench, corpus, seconds, show
+from common import bench, corpus, make_parser, seconds, show
 
 import fuzzyspark as fs
 
@@ -31,9 +30,7 @@ def tables(names: list[str], batch: int, reference: int) -> list[pd.DataFrame]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
+    parser = make_parser(__doc__)
     parser.add_argument("corpus", type=Path)
     parser.add_argument("--reference", type=int, default=1_000_000)
     parser.add_argument("--batch", type=int, default=7000)

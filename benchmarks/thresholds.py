@@ -5,12 +5,12 @@
 docs/accuracy.md describes the folder DATA.
 """
 
-import argparse
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from accuracy import Task, show
+from common import make_parser
 
 from fuzzyspark.conditions.text import Text
 from fuzzyspark.options.join import DEFAULT_THRESHOLD, JoinOptions
@@ -66,9 +66,7 @@ def figures(task: Task, metric: str, labels: int) -> dict[str, float]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
+    parser = make_parser(__doc__)
     parser.add_argument("data", type=Path, help="the folder that holds autofj/ and linked/")
     parser.add_argument("--metrics", nargs="+", default=["any_order", "hybrid", "tfidf"])
     parser.add_argument("--each", action="store_true", help="show every set as well as the mean")

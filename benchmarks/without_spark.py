@@ -3,12 +3,11 @@
 python benchmarks/without_spark.py [--corpus FILE] [--rows N]
 """
 
-import argparse
 import os
 from pathlib import Path
 
 import numpy as np
-from common import corpus, halves, seconds, show
+from common import corpus, halves, make_parser, seconds, show
 
 import fuzzyspark as fs
 from fuzzyspark.options.join import JoinOptions
@@ -23,9 +22,7 @@ def ours(left: list[str], right: list[str], distance: int) -> list[np.ndarray]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
+    parser = make_parser(__doc__)
     parser.add_argument("--corpus", type=Path)
     parser.add_argument("--rows", type=int, default=300_000)
     args = parser.parse_args()
