@@ -1,7 +1,8 @@
 """The column functions, each against its library in a plain UDF.
 
-    python benchmarks/columns.py CORPORA [CASE ...] [--rows 5000 1000000]
+    python benchmarks/columns.py DATA [CASE ...] [--rows 5000 1000000]
 
+A case is a metric, a code or a preset, as the output names it.
 Times are Parquet to Parquet in a warm local[2] session. A corpus with too few rows is used whole.
 """
 
@@ -12,7 +13,7 @@ from typing import NamedTuple
 import jellyfish
 import pandas as pd
 from anyascii import anyascii
-from common import bench, corpus, make_parser, show
+from common import bench, corpus, parse_cases, show
 from contacts import READERS, generate_contacts
 from doublemetaphone import doublemetaphone
 from pyspark.sql import Column
@@ -73,20 +74,13 @@ def read_texts(corpora: Path, source: str, rows: int) -> pd.Series:
 
 
 def main() -> None:
-    parser = make_parser(__doc__)
-    parser.add_argument("corpora", type=Path)
-    parser.add_argument("cases", nargs="*", help="a metric, code or preset, as the output names them")
-    parser.add_argument("--rows", type=int, nargs="+", default=[5000, 1_000_000])
-    parser.add_argument(
-        "--repeats", type=int, default=3, help="each side's runs, of which the fastest counts"
-    )
-    args = parser.parse_args()
+    args = parse_cases(__doc__, rows=1_000_000, repeats=3)
     show("Case", "Rows", "Ours, s", "A plain UDF, s", "Ratio")
     with bench() as session:
         cases = list_cases()
         for name in args.cases or cases:
             *columns, source = cases[name]
-            texts = read_texts(args.corpora, source, max(args.rows))
+            texts = read_texts(args.data / "corpora", source, max(args.rows))
             for rows in args.rows:
                 table = pd.DataFrame({"text": texts, "other": texts.shift(1, fill_value="a")}).head(rows)
                 session.store(table, table[:1])

@@ -2,7 +2,8 @@
 
     python benchmarks/commands.py DATA [CASE ...] [--rows 5000 125000]
 
-DATA has people/ and corpora/. The script of the case `bare` is an equi-join, with no fuzzyspark in it.
+The cases are join, night, group, learn, estimate, tune, build, update, lookup, and bare, whose script is
+an equi-join, with no fuzzyspark in it.
 """
 
 import shutil
@@ -13,7 +14,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import pandas as pd
-from common import LOCAL, corpus, halves, make_parser, seconds, show
+from common import LOCAL, corpus, halves, parse_cases, seconds, show
 from nightly import change
 from people import generate_people
 
@@ -102,14 +103,7 @@ def measure(inputs: Path, case: Case, repeats: int) -> list[float]:
 
 
 def main() -> None:
-    parser = make_parser(__doc__)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("cases", nargs="*", help=", ".join(CASES))
-    parser.add_argument("--rows", type=int, nargs="+", default=[5000, 125_000], help="of each table")
-    parser.add_argument(
-        "--repeats", type=int, default=1, help="each side's runs, of which the fastest counts"
-    )
-    args = parser.parse_args()
+    args = parse_cases(__doc__, rows=125_000, repeats=1)
     show("Case", "Rows", "The job, s", "The script, s", "Ratio")
     for rows in args.rows:
         with tempfile.TemporaryDirectory() as inputs:

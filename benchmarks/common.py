@@ -22,7 +22,7 @@ import fuzzyspark as fs
 LOCAL = {
     **os.environ,
     "PYSPARK_PYTHON": sys.executable,
-    "PYTHONPATH": str(Path(__file__).resolve().parent),
+    "PYTHONPATH": os.pathsep.join(sys.path),
     "SPARK_LOCAL_IP": "127.0.0.1",
 }
 """The environment of a local session, whose workers can import the benchmarks' modules."""
@@ -33,6 +33,16 @@ def make_parser(description: str | None) -> argparse.ArgumentParser:
     return argparse.ArgumentParser(
         description=description, formatter_class=argparse.RawDescriptionHelpFormatter
     )
+
+
+def parse_cases(description: str | None, rows: int, repeats: int) -> argparse.Namespace:
+    """The arguments of a benchmark that runs its cases on small tables and on tables of these `rows`."""
+    parser = make_parser(description)
+    parser.add_argument("data", type=Path, help="the folder that holds people/ and corpora/")
+    parser.add_argument("cases", nargs="*", help="all by default")
+    parser.add_argument("--rows", type=int, nargs="+", default=[5000, rows], help="of each table")
+    parser.add_argument("--repeats", type=int, default=repeats, help="runs, of which the fastest counts")
+    return parser.parse_args()
 
 
 def corpus(path: Path | None) -> pd.DataFrame:

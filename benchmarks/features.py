@@ -1,8 +1,9 @@
 """Features other than the plain join, through Python, each against what a user would otherwise run.
 
-    python benchmarks/features.py DATA [PART ...] [--rows 5000 400000]
+    python benchmarks/features.py DATA [CASE ...] [--rows 5000 400000]
 
-DATA has people/ and corpora/. Times are Parquet to Parquet in a warm local[2] session.
+The cases are contacts, golden, index, changes and reports.
+Times are Parquet to Parquet in a warm local[2] session.
 """
 
 from collections.abc import Callable, Iterator
@@ -11,7 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import pandas as pd
-from common import Bench, Work, bench, corpus, halves, make_parser, show
+from common import Bench, Work, bench, corpus, halves, parse_cases, show
 from contacts import READERS, generate_contacts
 from people import COLUMNS, generate_households
 from pyspark.sql import DataFrame
@@ -110,17 +111,10 @@ PARTS = {each.__name__: each for each in (contacts, golden, index, changes, repo
 
 
 def main() -> None:
-    parser = make_parser(__doc__)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("parts", nargs="*", help=", ".join(PARTS))
-    parser.add_argument("--rows", type=int, nargs="+", default=[5000, 400_000], help="of each table")
-    parser.add_argument(
-        "--repeats", type=int, default=2, help="each side's runs, of which the fastest counts"
-    )
-    args = parser.parse_args()
+    args = parse_cases(__doc__, rows=400_000, repeats=2)
     show("Work", "Rows", "Ours, s", "Peer", "Peer, s", "Ratio")
     with bench() as session:
-        for part in args.parts or PARTS:
+        for part in args.cases or PARTS:
             for rows in args.rows:
                 for race in PARTS[part](session, args.data, rows):
                     ours, theirs = (session.timed(each, args.repeats) for each in (race.ours, race.theirs))
