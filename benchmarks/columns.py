@@ -46,8 +46,12 @@ def list_cases() -> dict[str, Case]:
     def clean(preset: Callable[[str], fs.Text], source: str) -> Case:
         return Case(fs.normalize("text", preset("text").normalize), call(default_process), source)
 
+    any_order = score("any_order", score_any_order)
     return {
-        "any_order": score("any_order", score_any_order),
+        "any_order": any_order,
+        "sql_similarity": any_order._replace(ours=F.expr("fuzzy_similarity(text, other)")),
+        "sql_normalize": Case(F.expr("fuzzy_normalize(text)"), call(default_process)),
+        "sql_phonetic": Case(F.expr("fuzzy_phonetic(text, 'soundex')"), call(jellyfish.soundex)),
         "levenshtein": score("levenshtein", distance.Levenshtein.normalized_similarity),
         "jaro_winkler": score("jaro_winkler", distance.JaroWinkler.similarity),
         "token_set": score("token_set", fuzz.token_set_ratio),
@@ -77,6 +81,7 @@ def main() -> None:
     args = parse_cases(__doc__, rows=1_000_000, repeats=3)
     show("Case", "Rows", "Ours, s", "A plain UDF, s", "Ratio")
     with bench() as session:
+        fs.register(session.spark)
         cases = list_cases()
         for name in args.cases or cases:
             *columns, source = cases[name]

@@ -2,8 +2,8 @@
 
     python benchmarks/commands.py DATA [CASE ...] [--rows 5000 125000]
 
-The cases are join, night, group, learn, estimate, tune, build, update, lookup, and bare, whose script is
-an equi-join, with no fuzzyspark in it.
+The cases are join, night, group, learn, estimate, tune, build, update, refresh, vacuum, explain, lookup,
+and bare, whose script is an equi-join, with no fuzzyspark in it.
 """
 
 import shutil
@@ -54,6 +54,9 @@ CASES = {
         "fs.load_index(spark, 'kept').update(read('batch'), key='id')",
         _BUILD,
     ),
+    "refresh": Case("index refresh kept", "fs.load_index(spark, 'kept').refresh()", _BUILD),
+    "vacuum": Case("index vacuum kept", "fs.load_index(spark, 'kept').vacuum()", _BUILD),
+    "explain": Case("explain Harbour Harbor", "print(fs.explain_pair('Harbour', 'Harbor', 'text'))"),
     "lookup": Case(
         "join batch kept --on text --preset company --keep best --out out",
         "save(fs.fuzzy_join(read('batch'), fs.load_index(spark, 'kept'), keep='best'))",
@@ -92,7 +95,8 @@ def measure(inputs: Path, case: Case, repeats: int) -> list[float]:
         start = shutil.copytree(inputs, Path(scratch, "start"))
         if case.before:
             time_process(start, *job, *case.before.split())
-        sides = (*job, *case.command.split()), ("-c", imports + _SESSION + case.script)
+        session = "\n" if case.command.startswith("explain") else _SESSION
+        sides = (*job, *case.command.split()), ("-c", imports + session + case.script)
         return [
             min(
                 time_process(shutil.copytree(start, Path(scratch, f"{side}-{n}")), *each)
